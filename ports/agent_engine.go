@@ -1,0 +1,58 @@
+package ports
+
+import (
+	"context"
+
+	"github.com/patchbay/patchbay/domain/settings"
+	"github.com/patchbay/patchbay/domain/transcript"
+)
+
+// ChatEngine answers prompts. It is safe for concurrent use, with at most one
+// question at a time for each conversation.
+type ChatEngine interface {
+	// Answer returns when the answer is whole, or has failed with an error fit
+	// for a user. Once ctx ends it returns within seconds, whatever the model
+	// does. It does not use the audience after it has returned.
+	Answer(ctx context.Context, question Question, audience Audience) (Ending, error)
+	// Installed returns the providers that need no configuration, as of now.
+	Installed() []settings.Provider
+	// Models returns a provider's own list of models, as JSON.
+	Models(ctx context.Context, provider settings.Provider) ([]byte, error)
+}
+
+// Question is a prompt and what an engine needs to answer it.
+type Question struct {
+	ConversationID string
+	Provider       settings.Provider
+	Model          string
+	Workdir        string
+	Text           string
+	// Session is from the Ending of the previous turn. If it is empty or the
+	// engine has lost it, the engine must rely on Earlier.
+	Session string
+	Earlier []transcript.Exchange
+}
+
+// Audience follows an answer. It is safe for concurrent use.
+type Audience interface {
+	// Hear takes the next event. It blocks while the audience is behind.
+	Hear(event transcript.Event)
+	// Approve shows a call that has its Approval set and waits for the user,
+	// without a deadline. It returns false if they deny it or ctx ends.
+	Approve(ctx context.Context, call transcript.Call) bool
+}
+
+// Ending is what an engine knows when it has answered.
+type Ending struct {
+	// Session, if set, lets the next question go on from here.
+	Session string
+	// CutShort marks an answer that stopped at the model's length limit.
+	CutShort bool
+}
+
+// Workspace is the part of a machine's files in which an agent may work.
+type Workspace interface {
+	// Workdir returns the real path of a folder, or a refusal if it is missing
+	// or out of bounds. The empty path stands for the default folder.
+	Workdir(path string) (string, error)
+}

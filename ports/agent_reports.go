@@ -1,0 +1,20 @@
+package ports
+
+import (
+	"github.com/patchbay/patchbay/domain/history"
+	"github.com/patchbay/patchbay/domain/producer"
+	"github.com/patchbay/patchbay/domain/promptqueue"
+)
+
+// AgentReport is something that an agent tells its gateway unasked. One field is set.
+type AgentReport struct {
+	Status   *producer.Status
+	Control  *producer.Control
+	Resume   []producer.Resume
+	Batch    *producer.Batch
+	Queue    *promptqueue.Snapshot
+	Settings []byte
+	// Saved is a conversation after a change; Deleted is the id of one that is gone.
+	Saved   *history.Conversation
+	Deleted string
+}

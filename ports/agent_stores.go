@@ -1,0 +1,70 @@
+package ports
+
+import (
+	"context"
+	"time"
+
+	"github.com/patchbay/patchbay/domain/history"
+	"github.com/patchbay/patchbay/domain/promptqueue"
+	"github.com/patchbay/patchbay/domain/transcript"
+)
+
+// SettingsStore keeps an agent's id and settings. Both are empty until saved.
+type SettingsStore interface {
+	AgentID(ctx context.Context) (string, error)
+	SaveAgentID(ctx context.Context, id string) error
+	Settings(ctx context.Context) ([]byte, error)
+	SaveSettings(ctx context.Context, stored []byte) error
+}
+
+// HistoryStore keeps an agent's conversations, runs and queues. A write that
+// has returned survives the death of the process. Times are kept to the
+// millisecond. What is missing is reported by the errors of package history.
+type HistoryStore interface {
+	// Commit applies all of a change or none of it.
+	Commit(ctx context.Context, change HistoryChange) error
+	// Append adds to a running turn, at a cost that does not grow with the turn.
+	Append(ctx context.Context, runID string, events []transcript.Event) error
+
+	Conversation(ctx context.Context, id string) (history.Conversation, error)
+	// Conversations returns a page, and the count of all that match.
+	Conversations(ctx context.Context, query history.Query) ([]history.Conversation, int, error)
+	// Workdirs returns the folders that have conversations, latest first.
+	Workdirs(ctx context.Context) ([]history.Workdir, error)
+	Rename(ctx context.Context, id, title string) error
+	// Pin with the zero time unpins.
+	Pin(ctx context.Context, id string, at time.Time) error
+	// Delete removes a conversation with its turns and queue. Its runs stay.
+	Delete(ctx context.Context, id string) error
+
+	// Turns returns up to limit turns whose Offset is below before, latest first.
+	Turns(ctx context.Context, conversationID string, before, limit int) ([]transcript.Turn, error)
+	TurnOfMessage(ctx context.Context, conversationID, messageID string) (transcript.Turn, error)
+	TurnOfRun(ctx context.Context, runID string) (transcript.Turn, error)
+
+	// Run finds a run by its id, or else by a client request id that is not empty.
+	Run(ctx context.Context, id, clientRequestID string) (history.Run, error)
+	// UnreportedRuns returns those that are Running or Ended, oldest first.
+	UnreportedRuns(ctx context.Context) ([]history.Run, error)
+	// MarkReported moves a run from Ended to Reported, and leaves any other alone.
+	MarkReported(ctx context.Context, runID string) error
+	// ForgetRuns removes the Reported and Dropped runs last updated before a time.
+	ForgetRuns(ctx context.Context, before time.Time) error
+	// Queues returns the queues that have items.
+	Queues(ctx context.Context) ([]promptqueue.Queue, error)
+}
+
+// HistoryChange is one step in the life of a conversation. Every part is optional.
+type HistoryChange struct {
+	// Conversation is created or updated. Only Rename and Pin change the title
+	// and the pin of one that exists.
+	Conversation *history.Conversation
+	// Begin adds a turn without events, in place of those from its Offset on.
+	Begin *transcript.Turn
+	// End replaces the events and the outcome of a turn.
+	End *transcript.Turn
+	// Runs are created or replaced.
+	Runs []history.Run
+	// Queue replaces its conversation's queue.
+	Queue *promptqueue.Queue
+}
