@@ -1,0 +1,170 @@
+// Package acp answers prompts through coding agents that speak the Agent
+// Client Protocol. Each conversation gets a process, which is kept for a while
+// between turns. No process outlives a failed turn, the Engine or the agent. An
+// Engine is safe for concurrent use.
+package acp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/patchbay/patchbay/domain/settings"
+	"github.com/patchbay/patchbay/ports"
+)
+
+// An idle engine can hold hundreds of megabytes, and starts again in seconds.
+const (
+	maxIdle        = 4
+	defaultIdleFor = 10 * time.Minute
+)
+
+// Config is what an Engine needs.
+type Config struct {
+	// Commands are engines beyond those found on PATH, each as NAME=COMMAND ARGS….
+	Commands []string
+	// Token is kept out of every engine's environment.
+	Token   string
+	Version string
+	// IdleFor is how long a process waits for its next turn. Zero means 10 minutes.
+	IdleFor time.Duration
+}
+
+// Engine is a ports.ChatEngine.
+type Engine struct {
+	config   Config
+	given    []command
+	stopping sync.WaitGroup
+
+	mu   sync.Mutex
+	idle []*parked // oldest first
+}
+
+type parked struct {
+	conversationID string
+	session        *session
+	expiry         *time.Timer
+}
+
+// New checks the commands. It starts none.
+func New(config Config) (*Engine, error) {
+	given, err := parseCommands(config.Commands)
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{config: config, given: given}, nil
+}
+
+// Close ends the idle processes. Call it when no Answer is running.
+func (e *Engine) Close() {
+	e.evict(func(*parked) bool { return true })
+	e.stopping.Wait()
+}
+
+// Installed implements ports.ChatEngine.
+func (e *Engine) Installed() (providers []settings.Provider) {
+	for _, c := range available(e.given) {
+		providers = append(providers, c.provider())
+	}
+	return providers
+}
+
+// Models implements ports.ChatEngine.
+func (e *Engine) Models(context.Context, settings.Provider) ([]byte, error) {
+	return fmt.Appendf(nil, `{"data":[{"id":%q}]}`, defaultModel), nil
+}
+
+// Answer implements ports.ChatEngine.
+func (e *Engine) Answer(ctx context.Context, question ports.Question, audience ports.Audience) (ports.Ending, error) {
+	s, remembers := e.unpark(question), true
+	if s == nil {
+		var err error
+		if s, remembers, err = e.open(ctx, question); err != nil {
+			return ports.Ending{}, err
+		}
+	}
+	if remembers {
+		question.Earlier = nil
+	}
+	cutShort, err := s.prompt(ctx, question, audience)
+	if err != nil {
+		return ports.Ending{}, s.fail(ctx, err)
+	}
+	// An engine may forget a cancelled prompt, and with it the turns that it retold.
+	if ctx.Err() != nil && len(question.Earlier) > 0 {
+		s.close(0)
+		return ports.Ending{}, context.Cause(ctx)
+	}
+	e.park(question.ConversationID, s)
+	return ports.Ending{Session: string(s.id), CutShort: cutShort}, context.Cause(ctx)
+}
+
+// open starts a process, and reports whether it took up the question's session.
+func (e *Engine) open(ctx context.Context, question ports.Question) (*session, bool, error) {
+	commands := available(e.given)
+	at := slices.IndexFunc(commands, func(c command) bool { return c.id() == question.Provider.ID })
+	if at < 0 {
+		return nil, false, fmt.Errorf("%s is no longer installed on the agent's machine", question.Provider.Name)
+	}
+	p, err := startProcess(commands[at].argv, question.Workdir, withoutSecrets(os.Environ(), e.config.Token))
+	if err != nil {
+		return nil, false, fmt.Errorf("cannot start %s: %w", commands[at].name, err)
+	}
+	s := newSession(commands[at].name, p)
+	resumed, err := s.open(ctx, question, e.config.Version)
+	if err == nil {
+		return s, resumed, nil
+	}
+	if err = s.fail(ctx, err); question.Session != "" && ctx.Err() == nil {
+		// A session that takes the engine down must not end the conversation.
+		question.Session = ""
+		return e.open(ctx, question)
+	}
+	return nil, false, err
+}
+
+// unpark returns the conversation's waiting session if the question continues it.
+func (e *Engine) unpark(question ports.Question) *session {
+	e.mu.Lock()
+	var found *session
+	e.idle = slices.DeleteFunc(e.idle, func(p *parked) bool {
+		if p.conversationID != question.ConversationID || string(p.session.id) != question.Session || !p.session.alive() {
+			return false
+		}
+		p.expiry.Stop()
+		found = p.session
+		return true
+	})
+	e.mu.Unlock()
+	e.evict(func(p *parked) bool { return p.conversationID == question.ConversationID })
+	return found
+}
+
+func (e *Engine) park(conversationID string, s *session) {
+	e.mu.Lock()
+	entry := &parked{conversationID: conversationID, session: s}
+	entry.expiry = time.AfterFunc(cmp.Or(e.config.IdleFor, defaultIdleFor), func() {
+		e.evict(func(p *parked) bool { return p == entry })
+	})
+	e.idle = append(e.idle, entry)
+	surplus := slices.Clone(e.idle[:max(0, len(e.idle)-maxIdle)])
+	e.mu.Unlock()
+	e.evict(func(p *parked) bool { return slices.Contains(surplus, p) })
+}
+
+func (e *Engine) evict(chosen func(*parked) bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.idle = slices.DeleteFunc(e.idle, func(p *parked) bool {
+		if !chosen(p) {
+			return false
+		}
+		p.expiry.Stop()
+		e.stopping.Go(func() { p.session.close(exitGrace) })
+		return true
+	})
+}

@@ -1,0 +1,264 @@
+package acp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/patchbay/patchbay/domain/transcript"
+	"github.com/patchbay/patchbay/ports"
+)
+
+const (
+	// Long enough for a command that first downloads its engine.
+	openTimeout = 2 * time.Minute
+	// An engine that has not confirmed a cancel by then is killed.
+	cancelGrace = 3 * time.Second
+)
+
+var errSlowStart = fmt.Errorf("did not open a session in %.0f minutes; check that the command speaks ACP", openTimeout.Minutes())
+
+// session is one engine process with one ACP session in it.
+type session struct {
+	name    string
+	process *process
+	lines   *lines
+	conn    *sdk.Connection
+	id      sdk.SessionId
+
+	// turn is nil between prompts, and what the engine says then is dropped.
+	turn       atomic.Pointer[turn]
+	lastUpdate atomic.Pointer[time.Time]
+}
+
+func newSession(name string, p *process) *session {
+	s := &session{name: name, process: p}
+	s.lines = newLines(p.stdout, func(update sdk.SessionUpdate) {
+		s.lastUpdate.Store(new(time.Now()))
+		if t := s.turn.Load(); t != nil {
+			t.update(update)
+		}
+	})
+	// The SDK's log would quote what the engine sent, so it is silenced before
+	// the first line can be read.
+	ready := make(chan struct{})
+	s.conn = sdk.NewConnection(s.serve, &p.stdin, readerFunc(func(into []byte) (int, error) {
+		<-ready
+		return s.lines.Read(into)
+	}))
+	s.conn.SetLogger(slog.New(slog.DiscardHandler))
+	close(ready)
+	go func() {
+		// A descendant that escaped may hold the pipe open.
+		<-p.exited
+		_ = p.stdout.SetReadDeadline(time.Now().Add(exitGrace))
+	}()
+	return s
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(into []byte) (int, error) { return f(into) }
+
+// serve answers the engine's requests. It offers neither files nor terminals,
+// so engines use their own.
+func (s *session) serve(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
+	if method != sdk.ClientMethodSessionRequestPermission {
+		return nil, sdk.NewMethodNotFound(method)
+	}
+	var request sdk.RequestPermissionRequest
+	if err := json.Unmarshal(params, &request); err != nil {
+		return nil, sdk.NewInvalidParams(err.Error())
+	}
+	outcome := sdk.NewRequestPermissionOutcomeCancelled()
+	if t := s.turn.Load(); t != nil {
+		outcome = t.permit(ctx, request)
+	}
+	return sdk.RequestPermissionResponse{Outcome: outcome}, nil
+}
+
+// open shakes hands, and reports whether the engine took up the question's session.
+func (s *session) open(ctx context.Context, question ports.Question, version string) (resumed bool, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, openTimeout, errSlowStart)
+	defer cancel()
+	// Killing also frees a write to an engine that does not read.
+	spare := context.AfterFunc(ctx, s.process.kill)
+	defer func() {
+		if !spare() {
+			err = context.Cause(ctx)
+		}
+	}()
+	hello, err := sdk.SendRequest[sdk.InitializeResponse](s.conn, ctx, sdk.AgentMethodInitialize, sdk.InitializeRequest{
+		ProtocolVersion: sdk.ProtocolVersionNumber, ClientInfo: &sdk.Implementation{Name: "patchbay", Version: version},
+	})
+	if err != nil {
+		return false, err
+	}
+	if question.Session != "" && s.resume(ctx, hello.AgentCapabilities, sdk.SessionId(question.Session), question.Workdir) {
+		return true, nil
+	}
+	opened, err := sdk.SendRequest[sdk.NewSessionResponse](s.conn, ctx, sdk.AgentMethodSessionNew,
+		sdk.NewSessionRequest{Cwd: question.Workdir, McpServers: []sdk.McpServer{}})
+	s.id = opened.SessionId
+	return false, err
+}
+
+func (s *session) resume(ctx context.Context, can sdk.AgentCapabilities, id sdk.SessionId, workdir string) bool {
+	s.id = id
+	if can.SessionCapabilities.Resume != nil {
+		request := sdk.ResumeSessionRequest{SessionId: id, Cwd: workdir, McpServers: []sdk.McpServer{}}
+		if s.conn.SendRequestNoResult(ctx, sdk.AgentMethodSessionResume, request) == nil {
+			return true
+		}
+	}
+	request := sdk.LoadSessionRequest{SessionId: id, Cwd: workdir, McpServers: []sdk.McpServer{}}
+	if !can.LoadSession || s.conn.SendRequestNoResult(ctx, sdk.AgentMethodSessionLoad, request) != nil {
+		return false
+	}
+	s.awaitQuiet(ctx)
+	return true
+}
+
+// awaitQuiet lets a replay run out. Some engines answer session/load first and
+// replay afterwards, which would otherwise look like the next answer.
+func (s *session) awaitQuiet(ctx context.Context) {
+	const quiet = 300 * time.Millisecond
+	for wait := quiet; wait > 0; {
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return
+		}
+		if last := s.lastUpdate.Load(); last != nil {
+			wait = quiet - time.Since(*last)
+		} else {
+			return
+		}
+	}
+}
+
+// prompt runs one turn. It returns no error for a cancel that the engine confirmed.
+func (s *session) prompt(ctx context.Context, question ports.Question, audience ports.Audience) (cutShort bool, err error) {
+	t := newTurn(ctx, audience)
+	s.turn.Store(t)
+	defer t.close()
+	defer s.turn.Store(nil)
+
+	answered := make(chan struct{})
+	watched := make(chan struct{})
+	go func() {
+		defer close(watched)
+		s.cancelWhenDone(ctx, answered)
+	}()
+	response, err := sdk.SendRequest[sdk.PromptResponse](s.conn, context.WithoutCancel(ctx), sdk.AgentMethodSessionPrompt,
+		sdk.PromptRequest{SessionId: s.id, Prompt: promptBlocks(question)})
+	close(answered)
+	<-watched
+	if err != nil {
+		return false, err
+	}
+	if used := response.Usage; used != nil {
+		audience.Hear(transcript.Event{Usage: &transcript.Usage{
+			Input: used.InputTokens, Output: used.OutputTokens, Total: used.TotalTokens,
+			CacheRead: valueOf(used.CachedReadTokens), CacheWrite: valueOf(used.CachedWriteTokens),
+		}})
+	}
+	if response.StopReason == sdk.StopReasonRefusal {
+		return false, &sdk.RequestError{Message: "the model refused to go on"}
+	}
+	return response.StopReason == sdk.StopReasonMaxTokens || response.StopReason == sdk.StopReasonMaxTurnRequests, nil
+}
+
+func (s *session) cancelWhenDone(ctx context.Context, answered <-chan struct{}) {
+	select {
+	case <-answered:
+	case <-ctx.Done():
+		patience := time.AfterFunc(cancelGrace, s.process.kill)
+		defer patience.Stop()
+		_ = s.conn.SendNotification(context.WithoutCancel(ctx), sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: s.id})
+		<-answered
+	}
+}
+
+// promptBlocks retells the earlier turns, if any: ACP has no other way to seed a session.
+func promptBlocks(question ports.Question) []sdk.ContentBlock {
+	if len(question.Earlier) == 0 {
+		return []sdk.ContentBlock{sdk.TextBlock(question.Text)}
+	}
+	var retold strings.Builder
+	retold.WriteString("This conversation began in another session. Its turns so far follow, for context only: do not repeat their work.\n")
+	for _, exchange := range question.Earlier {
+		fmt.Fprintf(&retold, "\n<user>\n%s\n</user>\n<assistant>\n%s\n</assistant>\n", exchange.Prompt, exchange.Answer)
+	}
+	retold.WriteString("\nThe user's new message follows.\n\n")
+	return []sdk.ContentBlock{sdk.TextBlock(retold.String()), sdk.TextBlock(question.Text)}
+}
+
+func (s *session) alive() bool { return !s.disconnected() && !s.process.hasExited() }
+
+func (s *session) disconnected() bool {
+	select {
+	case <-s.conn.Done():
+		return true
+	default:
+		return false
+	}
+}
+
+func (s *session) close(grace time.Duration) {
+	s.process.stop(grace)
+	<-s.conn.Done()
+}
+
+// fail ends the session, and says what went wrong in the engine's own words.
+func (s *session) fail(ctx context.Context, cause error) error {
+	if ctx.Err() != nil {
+		s.close(0)
+		return context.Cause(ctx)
+	}
+	gone := s.disconnected() || s.process.stdin.broken.Load()
+	s.close(exitGrace)
+	said, answered := errors.AsType[*sdk.RequestError](cause)
+	lastWords := s.process.stderr.String()
+	if lastWords != "" {
+		lastWords = ":\n" + lastWords
+	}
+	switch {
+	case s.lines.overlong.Load():
+		return fmt.Errorf("%s sent a message of over %d MiB", s.name, maxLineBytes>>20)
+	case errors.Is(cause, errSlowStart):
+		return fmt.Errorf("%s %w%s", s.name, cause, lastWords)
+	case answered && said.Code == sdk.NewAuthRequired(nil).Code:
+		return fmt.Errorf("%s: %s (if it is signed out, sign in by running it on the agent's machine)", s.name, describe(said))
+	case !answered || said.Code == sdk.NewInternalError(nil).Code && gone:
+		return fmt.Errorf("%s stopped (%s)%s", s.name, s.process.status, lastWords)
+	}
+	return fmt.Errorf("%s: %s", s.name, describe(said))
+}
+
+// describe adds an error's data, where engines put the real reason.
+func describe(failure *sdk.RequestError) string {
+	var data struct{ Details, Message, Error string }
+	var detail string
+	if json.Unmarshal(failure.Data, &detail) != nil && json.Unmarshal(failure.Data, &data) == nil {
+		detail = strings.TrimSpace(data.Details + " " + data.Message + " " + data.Error)
+	}
+	if strings.Contains(failure.Message, detail) {
+		return failure.Message
+	}
+	return failure.Message + ": " + detail
+}
+
+func valueOf[T any](pointer *T) (value T) {
+	if pointer != nil {
+		value = *pointer
+	}
+	return value
+}

@@ -1,0 +1,175 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	"go.uber.org/fx"
+
+	"github.com/patchbay/patchbay/adapters/acp"
+	"github.com/patchbay/patchbay/adapters/gormstore"
+	"github.com/patchbay/patchbay/adapters/openai"
+	"github.com/patchbay/patchbay/adapters/workspace"
+	"github.com/patchbay/patchbay/adapters/ws/uplink"
+	"github.com/patchbay/patchbay/app/internal/agent/archive"
+	"github.com/patchbay/patchbay/app/internal/agent/chat"
+	"github.com/patchbay/patchbay/app/internal/agent/feed"
+	"github.com/patchbay/patchbay/app/internal/agent/providers"
+	"github.com/patchbay/patchbay/domain/settings"
+	"github.com/patchbay/patchbay/ports"
+)
+
+// agentFarewell is how long a stopping agent waits for the gateway to store
+// the ends of its runs. What is left is sent after the next start.
+const agentFarewell = time.Second
+
+// AgentConfig configures a headless agent.
+type AgentConfig struct {
+	// GatewayURL is the gateway's http, https, ws or wss address, with any sub-path.
+	GatewayURL string
+	// Token is the gateway's token, or one issued for this agent's id.
+	Token string
+	// DataDir holds agent.db.
+	DataDir string
+	// Roots are the folders in which the agent may work. The first is the default.
+	Roots   []string
+	Version string
+	// Engines are ACP commands beyond those on PATH, each as NAME=COMMAND ARGS….
+	Engines []string
+	// ID, if set, replaces the agent's stored id.
+	ID string
+}
+
+// Agent is a headless agent. It needs a *slog.Logger, and starts without
+// waiting for the gateway. Decorate ports.HistoryStore, ports.SettingsStore,
+// ports.Workspace or map[settings.Engine]ports.ChatEngine to swap an adapter.
+func Agent(cfg AgentConfig) fx.Option {
+	return fx.Module("agent",
+		fx.Provide(cfg.openStore, cfg.openWorkspace, cfg.openEngines),
+		fx.Provide(fx.Private, cfg.linkConfig, feed.New, archive.New, loadAgentProviders),
+		fx.Invoke(runAgent),
+	)
+}
+
+func (cfg AgentConfig) openStore(lifecycle fx.Lifecycle) (ports.HistoryStore, ports.SettingsStore, error) {
+	if cfg.DataDir == "" {
+		return nil, nil, errors.New("the agent needs a data folder: give --data-dir")
+	}
+	store, err := gormstore.OpenAgent(filepath.Join(cfg.DataDir, "agent.db"))
+	if err != nil {
+		return nil, nil, err
+	}
+	lifecycle.Append(fx.StopHook(store.Close))
+	return store, store, nil
+}
+
+// openWorkspace comes after the store, which makes the data folder.
+func (cfg AgentConfig) openWorkspace(ports.SettingsStore) (ports.Workspace, error) {
+	return workspace.Open(cfg.Roots, cfg.DataDir)
+}
+
+func (cfg AgentConfig) openEngines(lifecycle fx.Lifecycle) (map[settings.Engine]ports.ChatEngine, error) {
+	programs, err := acp.New(acp.Config{Commands: cfg.Engines, Token: strings.TrimSpace(cfg.Token), Version: cfg.Version})
+	if err != nil {
+		return nil, err
+	}
+	endpoints := openai.New()
+	lifecycle.Append(fx.StopHook(programs.Close))
+	lifecycle.Append(fx.StopHook(endpoints.Close))
+	return map[settings.Engine]ports.ChatEngine{settings.ACP: programs, settings.OpenAI: endpoints}, nil
+}
+
+var wellFormedAgentID = regexp.MustCompile(`^[[:graph:]]{0,128}$`)
+
+func (cfg AgentConfig) linkConfig() (uplink.Config, error) {
+	url, err := uplink.ParseURL(cfg.GatewayURL)
+	link := uplink.Config{URL: url, Token: strings.TrimSpace(cfg.Token), AgentID: strings.TrimSpace(cfg.ID), Version: cfg.Version}
+	switch {
+	case err != nil:
+		return link, fmt.Errorf("--gateway: %w", err)
+	case link.Token == "":
+		return link, errors.New("the agent needs a token: give --token or --token-file")
+	case !wellFormedAgentID.MatchString(link.AgentID):
+		return link, errors.New("--agent-id takes up to 128 ASCII characters, without spaces")
+	}
+	return link, nil
+}
+
+func loadAgentProviders(engines map[settings.Engine]ports.ChatEngine, folders ports.Workspace, store ports.SettingsStore, news *feed.Feed) (*providers.Service, error) {
+	workdir, err := folders.Workdir("")
+	if err != nil {
+		return nil, err
+	}
+	return providers.Load(context.Background(), store, news, engines, workdir)
+}
+
+// agentParts lists what can refuse a configuration first, before any file is opened.
+type agentParts struct {
+	fx.In
+	Link      uplink.Config
+	Providers *providers.Service
+	Settings  ports.SettingsStore
+	History   ports.HistoryStore
+	Workspace ports.Workspace
+	Archive   *archive.Service
+	Feed      *feed.Feed
+	Log       *slog.Logger
+}
+
+func runAgent(lifecycle fx.Lifecycle, p agentParts) {
+	runs := chat.New(chat.Parts{Store: p.History, Workspace: p.Workspace, Providers: p.Providers, Archive: p.Archive, Feed: p.Feed, Log: p.Log})
+	var stopRuns, stopLink func()
+	lifecycle.Append(fx.Hook{
+		OnStart: func(ctx context.Context) (err error) {
+			if p.Link.AgentID, err = keepAgentID(ctx, p.Settings, p.Link.AgentID); err != nil {
+				return fmt.Errorf("keep the agent's id: %w", err)
+			}
+			if err := runs.Recover(ctx); err != nil {
+				return err
+			}
+			p.Log.Info("agent started", "agent_id", p.Link.AgentID)
+			link := uplink.New(p.Link, uplink.Agent{Feed: p.Feed, Chat: runs, History: p.Archive, Settings: p.Providers}, p.Log)
+			stopRuns, stopLink = startAgentLoop(runs.Run), startAgentLoop(link.Run)
+			return nil
+		},
+		OnStop: func(ctx context.Context) error {
+			stopRuns()
+			ctx, cancel := context.WithTimeout(ctx, agentFarewell)
+			defer cancel()
+			p.Feed.Drain(ctx)
+			stopLink()
+			return nil
+		},
+	})
+}
+
+func keepAgentID(ctx context.Context, store ports.SettingsStore, given string) (string, error) {
+	stored, err := store.AgentID(ctx)
+	if err != nil {
+		return "", err
+	}
+	id := cmp.Or(given, stored, "agent-"+uuid.NewString())
+	return id, store.SaveAgentID(ctx, id)
+}
+
+// startAgentLoop runs loop until the function that it returns is called.
+func startAgentLoop(loop func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		loop(ctx)
+	}()
+	return func() {
+		cancel()
+		<-done
+	}
+}
