@@ -1,0 +1,21 @@
+import "./agents.css";
+import { ChevronsUpDown } from "lucide-react";
+import type { ReactNode } from "react";
+import { navigate } from "../app/navigation";
+import type { Agent } from "./directory";
+
+export function AgentPicker({ agents, selected }: { agents: Agent[]; selected: Agent }): ReactNode {
+  return (
+    <div className="agent-picker">
+      <span className={selected.online ? "dot online" : "dot"} />
+      <select aria-label="Agent" value={selected.id} onChange={(event) => navigate({ agentId: event.target.value })}>
+        {agents.map(({ id, name, online }) => (
+          <option key={id} value={id}>
+            {online ? name : `${name} (offline)`}
+          </option>
+        ))}
+      </select>
+      <ChevronsUpDown />
+    </div>
+  );
+}

@@ -1,0 +1,96 @@
+import { type ReactNode, useCallback, useEffect, useMemo, useState } from "react";
+import { dialGateway } from "../link/socket";
+import { onWake } from "../link/wake";
+import { Connecting, SignIn } from "../signin/SignIn";
+import { tokenInUrl } from "../signin/token";
+import type { DeviceStorage } from "../state/storage";
+import { stopAll } from "../state/store";
+import { useStore } from "../state/useStore";
+import { Boundary } from "../ui/Boundary";
+import { SessionContext } from "./context";
+import { onHashChange } from "./navigation";
+import { Shell } from "./Shell";
+import { Session } from "./session";
+
+const TOKEN_KEY = "token";
+
+/** Shows the sign-in page until there is a token that the gateway takes. */
+export function App({ storage }: { storage: DeviceStorage }): ReactNode {
+  const [token, setToken] = useState(() => tokenInUrl(location.hash) || storage.get(TOKEN_KEY));
+  const [refusal, setRefusal] = useState<string>();
+
+  useEffect(() => {
+    const takeFromAddress = (): void => {
+      const given = tokenInUrl(location.hash);
+      if (given === undefined) return;
+      history.replaceState(null, "", location.pathname + location.search);
+      if (given) setToken(given);
+    };
+    takeFromAddress();
+    return onHashChange(takeFromAddress);
+  }, []);
+
+  const signOut = useCallback(
+    (reason?: string): void => {
+      // A stale link must not cost this device the good token that it already has.
+      if (storage.get(TOKEN_KEY) === token) storage.remove(TOKEN_KEY);
+      setRefusal(reason);
+      setToken(undefined);
+    },
+    [storage, token],
+  );
+
+  if (!token) return <SignIn refusal={refusal} onToken={setToken} />;
+  return (
+    <Boundary fallback={<Crashed />}>
+      <SignedIn key={token} token={token} storage={storage} onSignOut={signOut} />
+    </Boundary>
+  );
+}
+
+interface SignedInProps {
+  token: string;
+  storage: DeviceStorage;
+  onSignOut(refusal?: string): void;
+}
+
+function SignedIn({ token, storage, onSignOut }: SignedInProps): ReactNode {
+  const session = useMemo(() => new Session(dialGateway(location.href), token, storage), [token, storage]);
+  const { link, outbox, directory } = session;
+  const status = useStore(link.status);
+  const agents = useStore(directory.agents);
+
+  useEffect(() => {
+    const reloadOutbox = (): void => outbox.reload();
+    window.addEventListener("storage", reloadOutbox);
+    return stopAll(
+      () => window.removeEventListener("storage", reloadOutbox),
+      link.whenLive(() => storage.set(TOKEN_KEY, token)),
+      onWake(() => link.check()),
+      session.start(),
+    );
+  }, [session, link, outbox, storage, token]);
+
+  useEffect(() => {
+    if (status.state === "refused") onSignOut(status.reason);
+  }, [status, onSignOut]);
+
+  if (!agents) return <Connecting failing={status.state === "retrying"} onCancel={() => onSignOut()} />;
+  return (
+    <SessionContext value={session}>
+      <Shell agents={agents} onSignOut={() => onSignOut()} />
+    </SessionContext>
+  );
+}
+
+function Crashed(): ReactNode {
+  return (
+    <main className="centered">
+      <h1>This page hit an error</h1>
+      <p className="muted">Your conversations and unsent messages are safe.</p>
+      <button type="button" className="button primary" onClick={() => location.reload()}>
+        Reload
+      </button>
+    </main>
+  );
+}

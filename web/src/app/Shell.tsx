@@ -1,0 +1,99 @@
+import "./shell.css";
+import { LogOut, Plug, SquarePen } from "lucide-react";
+import { type ReactNode, useEffect, useMemo, useState } from "react";
+import { AgentPicker } from "../agents/AgentPicker";
+import { type Agent, pickAgent } from "../agents/directory";
+import { NoAgent } from "../agents/NoAgent";
+import { ConversationPage } from "../chat/ConversationPage";
+import { NewChatPage } from "../chat/NewChatPage";
+import { ConversationList } from "../conversations/ConversationList";
+import { Conversations } from "../conversations/list";
+import { EnginesDialog } from "../engines/EnginesDialog";
+import { Settings } from "../engines/settings";
+import { stopAll } from "../state/store";
+import { AgentContext, useSession } from "./context";
+import { Layout, Page } from "./Layout";
+import { redirect, useRoute } from "./navigation";
+import { type Route, routeHash } from "./route";
+
+const AGENT_KEY = "agent";
+
+interface ShellProps {
+  agents: Agent[];
+  onSignOut(): void;
+}
+
+/** Opens the agent that the address names, or else the best one there is. */
+export function Shell({ agents, onSignOut }: ShellProps): ReactNode {
+  const { storage } = useSession();
+  const route = useRoute();
+  const agent = agents.find(({ id }) => id === route.agentId) ?? pickAgent(agents, storage.get(AGENT_KEY));
+  const agentId = agent?.id;
+
+  useEffect(() => {
+    if (!agentId) return;
+    storage.set(AGENT_KEY, agentId);
+    if (agentId !== route.agentId) redirect({ agentId });
+  }, [agentId, route.agentId, storage]);
+
+  const signOut = (
+    <button type="button" className="nav-item" onClick={onSignOut}>
+      <LogOut /> Sign out
+    </button>
+  );
+  if (!agent) {
+    return (
+      <Layout sidebar={<div className="sidebar-foot">{signOut}</div>}>
+        <Page title="Welcome">
+          <NoAgent />
+        </Page>
+      </Layout>
+    );
+  }
+  const shown = agent.id === route.agentId ? route : { agentId: agent.id };
+  return <AgentShell key={agent.id} agent={agent} agents={agents} route={shown} signOut={signOut} />;
+}
+
+interface AgentShellProps {
+  agent: Agent;
+  agents: Agent[];
+  route: Route;
+  signOut: ReactNode;
+}
+
+function AgentShell({ agent, agents, route, signOut }: AgentShellProps): ReactNode {
+  const { link } = useSession();
+  const [conversations] = useState(() => new Conversations(link, agent.id));
+  const [settings] = useState(() => new Settings(link, agent.id));
+  const [managingEngines, setManagingEngines] = useState(false);
+  const open = useMemo(() => ({ agent, conversations, settings }), [agent, conversations, settings]);
+  useEffect(() => stopAll(conversations.start(), settings.start()), [conversations, settings]);
+
+  const sidebar = (
+    <>
+      <AgentPicker agents={agents} selected={agent} />
+      <a className="nav-item new-chat" href={routeHash({ agentId: agent.id })}>
+        <SquarePen /> New chat
+      </a>
+      <ConversationList currentId={route.conversationId} />
+      <div className="sidebar-foot">
+        <button type="button" className="nav-item" onClick={() => setManagingEngines(true)}>
+          <Plug /> Engines
+        </button>
+        {signOut}
+      </div>
+    </>
+  );
+  return (
+    <AgentContext value={open}>
+      <Layout sidebar={sidebar}>
+        {route.conversationId ? (
+          <ConversationPage key={route.conversationId} conversationId={route.conversationId} />
+        ) : (
+          <NewChatPage promptId={route.promptId} />
+        )}
+      </Layout>
+      {managingEngines && <EnginesDialog onClose={() => setManagingEngines(false)} />}
+    </AgentContext>
+  );
+}

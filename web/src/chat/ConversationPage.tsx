@@ -1,0 +1,98 @@
+import { type ReactNode, useEffect, useMemo, useState } from "react";
+import { useAgent, useSession } from "../app/context";
+import { Page } from "../app/Layout";
+import { redirect } from "../app/navigation";
+import { Composer } from "../composer/Composer";
+import { ConversationActions } from "../conversations/ConversationActions";
+import { useModelSelection } from "../engines/ModelPicker";
+import { PendingPrompt } from "../outbox/PendingPrompt";
+import { watchReceipts } from "../outbox/receipts";
+import { QueuedPrompts } from "../queue/QueuedPrompts";
+import { stopAll } from "../state/store";
+import { useStore } from "../state/useStore";
+import { type TurnActions, TurnActionsContext } from "../transcript/actions";
+import { Follower } from "../transcript/follower";
+import { currentRun } from "../transcript/stream";
+import { TurnList } from "../transcript/TurnList";
+import { Problem } from "../ui/Problem";
+import { Spinner } from "../ui/Spinner";
+import { Dock } from "./Dock";
+import { Scroller } from "./Scroller";
+import { visibleTurns } from "./visible";
+
+export function ConversationPage({ conversationId }: { conversationId: string }): ReactNode {
+  const { link, outbox, queues, directory } = useSession();
+  const { agent, conversations } = useAgent();
+  const agentId = agent.id;
+  const [follower] = useState(() => new Follower(link, agentId, conversationId));
+  const [lastSentId, setLastSentId] = useState("");
+  useEffect(
+    () =>
+      stopAll(
+        follower.start(),
+        watchReceipts(outbox, follower, queues),
+        conversations.deleted.subscribe((id) => id === conversationId && redirect({ agentId })),
+      ),
+    [follower, outbox, queues, conversations, agentId, conversationId],
+  );
+
+  const transcript = useStore(follower.transcript);
+  const prompts = useStore(outbox.prompts).filter((p) => p.agentId === agentId && p.conversationId === conversationId);
+  const summary = useStore(conversations.listing).items?.find(({ id }) => id === conversationId) ?? transcript.summary;
+  const stopping = useStore(directory.activity).get(conversationId) === "cancelling";
+  const models = useModelSelection(summary?.selectedModelJson);
+  const model = models.choice;
+  const turns = visibleTurns(transcript, prompts);
+  const running = currentRun(transcript.stream) !== undefined;
+  const idle = !running && prompts.every((prompt) => prompt.stage === "refused");
+  const empty = turns.length === 0 && prompts.length === 0;
+
+  const actions = useMemo<TurnActions>(
+    () => ({
+      idle,
+      stopping,
+      resend: (base, text) => setLastSentId(outbox.add({ agentId, conversationId, text, model, base }).id),
+      decide: (callId, decision) => queues.decide(agentId, conversationId, callId, decision),
+    }),
+    [idle, stopping, outbox, queues, agentId, conversationId, model],
+  );
+
+  return (
+    <Page
+      title={summary?.title || "Conversation"}
+      actions={summary && <ConversationActions conversationId={conversationId} title={summary.title} />}
+    >
+      <Scroller followKey={lastSentId}>
+        <TurnActionsContext value={actions}>
+          <TurnList
+            turns={turns}
+            followKey={lastSentId}
+            onLoadEarlier={transcript.history?.hasEarlier ? () => follower.loadEarlier() : undefined}
+          />
+        </TurnActionsContext>
+        {prompts.map((prompt) => (
+          <PendingPrompt key={prompt.id} prompt={prompt} model={model} />
+        ))}
+        {empty && !transcript.history && !transcript.problem && (
+          <p className="progress">
+            <Spinner /> Loading…
+          </p>
+        )}
+        {empty && agent.online && <Problem text={transcript.problem} />}
+        {empty && !agent.online && <p className="muted">This conversation will show when its agent is back.</p>}
+      </Scroller>
+      <Dock>
+        {!empty && !running && prompts.length === 0 && agent.online && transcript.problem && (
+          <Problem text={`Earlier messages may be missing. ${transcript.problem}`} />
+        )}
+        <QueuedPrompts conversationId={conversationId} />
+        <Composer
+          conversationId={conversationId}
+          models={models}
+          onSend={(text) => setLastSentId(outbox.add({ agentId, conversationId, text, model }).id)}
+          onStop={running ? () => follower.stopRun() : undefined}
+        />
+      </Dock>
+    </Page>
+  );
+}

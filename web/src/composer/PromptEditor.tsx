@@ -1,0 +1,42 @@
+import { type ReactNode, useState } from "react";
+import { describeError } from "../link/errors";
+import { Problem } from "../ui/Problem";
+import { PromptInput } from "./PromptInput";
+
+interface PromptEditorProps {
+  initial: string;
+  hint?: string;
+  /** Throws if the message cannot be taken; the editor then stays open. */
+  onSend(text: string): void;
+  onClose(): void;
+}
+
+/** Edits a message where it stands in the conversation. */
+export function PromptEditor({ initial, hint, onSend, onClose }: PromptEditorProps): ReactNode {
+  const [text, setText] = useState(initial);
+  const [problem, setProblem] = useState("");
+  const send = (): void => {
+    if (!text.trim()) return;
+    try {
+      onSend(text.trim());
+      onClose();
+    } catch (error) {
+      setProblem(describeError(error));
+    }
+  };
+  return (
+    <div className="composer editor">
+      <PromptInput label="Edited message" text={text} onText={setText} onSend={send} onEscape={onClose} />
+      <Problem text={problem} />
+      <div className="composer-bar">
+        <small>{hint}</small>
+        <button type="button" className="button" onClick={onClose}>
+          Cancel
+        </button>
+        <button type="button" className="button primary" disabled={!text.trim()} onClick={send}>
+          Resend
+        </button>
+      </div>
+    </div>
+  );
+}

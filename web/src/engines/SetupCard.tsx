@@ -1,0 +1,23 @@
+import { Plug } from "lucide-react";
+import type { ReactNode } from "react";
+import { Hero } from "../ui/Hero";
+import { AcpHelp } from "./AcpHelp";
+import { EndpointForm } from "./EndpointForm";
+
+export function SetupCard(): ReactNode {
+  return (
+    <Hero icon={Plug} title="Add an engine to start">
+      <p className="muted">The agent is connected, but has nothing to answer with yet. Either of these will do.</p>
+      <div className="setup">
+        <div className="card">
+          <h3>Use a coding agent</h3>
+          <AcpHelp />
+        </div>
+        <div className="card">
+          <h3>Use an OpenAI-compatible endpoint</h3>
+          <EndpointForm />
+        </div>
+      </div>
+    </Hero>
+  );
+}

@@ -1,0 +1,15 @@
+import type { ReactNode } from "react";
+import { useSession } from "../app/context";
+import { useStore } from "../state/useStore";
+
+/** The state of the link to the gateway. */
+export function LinkBadge(): ReactNode {
+  const { link } = useSession();
+  const live = useStore(link.status).state === "live";
+  return (
+    <div className={live ? "link-badge live" : "link-badge"} role="status" aria-label="Connection">
+      <span className={live ? "dot online" : "dot busy"} />
+      <span className="link-badge-text">{live ? "Connected" : "Reconnecting…"}</span>
+    </div>
+  );
+}

@@ -1,0 +1,211 @@
+import { create, fromBinary, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
+import { WebClientFrameSchema, type WebServerFrame, WebServerFrameSchema } from "../gen/patchbay/v2/frames_pb";
+import { ClientRole, type ServerHello } from "../gen/patchbay/v2/link_pb";
+import { Signal, type Stop, Store } from "../state/store";
+import { RequestError } from "./errors";
+import type { Dial, Socket } from "./socket";
+
+export type LinkStatus =
+  { state: "connecting" } | { state: "live" } | { state: "retrying" } | { state: "refused"; reason: string };
+
+export type ClientPayload = NonNullable<MessageInitShape<typeof WebClientFrameSchema>["payload"]>;
+
+const PROTOCOL_VERSION = 2;
+const HELLO_TIMEOUT_MS = 10_000;
+const REQUEST_TIMEOUT_MS = 30_000;
+/** How long a doubted link has to show that it is alive. */
+const PROBE_TIMEOUT_MS = 2_000;
+const FIRST_REDIAL_MS = 250;
+const LAST_REDIAL_MS = 5_000;
+/** A link that ends sooner keeps the backoff, so a gateway that hangs up at once is not hammered. */
+const STABLE_LINK_MS = 5_000;
+const DEFAULT_HEARTBEAT_SECONDS = 15;
+const CLOSE_UNAUTHORIZED = 4401;
+const CLOSE_TRY_LATER = 1013;
+const THROTTLED_REASON = "too many failed sign-ins";
+
+type Timer = ReturnType<typeof setTimeout>;
+
+interface Pending {
+  resolve(frame: WebServerFrame): void;
+  reject(error: RequestError): void;
+  timer: Timer;
+}
+
+/** The browser's link to the gateway. It redials until it is stopped or its token is refused. */
+export class Link {
+  readonly status = new Store<LinkStatus>({ state: "connecting" });
+  /** Frames that answer no request. */
+  readonly pushes = new Signal<WebServerFrame>();
+
+  private socket: Socket | undefined;
+  private readonly pending = new Map<string, Pending>();
+  private requestCount = 0;
+  private redialMs = FIRST_REDIAL_MS;
+  private silenceMs = HELLO_TIMEOUT_MS;
+  private maxFrameBytes = 0;
+  private dialledAt = 0;
+  /** With a socket, when to give it up; without one, when to dial. */
+  private timer: Timer | undefined;
+  private probing = false;
+
+  constructor(
+    private readonly dial: Dial,
+    private readonly token: string,
+  ) {}
+
+  get live(): boolean {
+    return this.status.value.state === "live";
+  }
+
+  start(): Stop {
+    this.connect();
+    return () => this.hangUp({ state: "connecting" });
+  }
+
+  /** Calls the listener now if the link is live, and each time it becomes so. */
+  whenLive(listener: () => void): Stop {
+    if (this.live) listener();
+    return this.status.subscribe(() => {
+      if (this.live) listener();
+    });
+  }
+
+  /** Makes sure of the link without waiting for a timer: after sleep, a change of network or a late reply. */
+  check(): void {
+    if (this.live) {
+      this.probe();
+    } else if (this.socket ? Date.now() - this.dialledAt > PROBE_TIMEOUT_MS : this.status.value.state === "retrying") {
+      this.redialMs = FIRST_REDIAL_MS;
+      this.connect();
+    }
+  }
+
+  /** Resolves to the reply, or rejects with a RequestError. */
+  request(agentId: string, payload: ClientPayload, timeoutMs = REQUEST_TIMEOUT_MS): Promise<WebServerFrame> {
+    return new Promise((resolve, reject) => {
+      if (!this.live) throw new RequestError("unanswered", "Not connected to the gateway.");
+      const requestId = `r${++this.requestCount}`;
+      const bytes = encode(requestId, agentId, payload);
+      if (this.maxFrameBytes > 0 && bytes.length > this.maxFrameBytes) {
+        throw new RequestError("gateway", `The gateway takes requests of at most ${this.maxFrameBytes} bytes.`);
+      }
+      const timer = setTimeout(() => {
+        this.pending.delete(requestId);
+        reject(new RequestError("unanswered", "No answer came in time."));
+        this.check();
+      }, timeoutMs);
+      this.pending.set(requestId, { resolve, reject, timer });
+      this.socket?.send(bytes);
+    });
+  }
+
+  private connect(): void {
+    this.socket?.close();
+    this.dialledAt = Date.now();
+    this.setTimer(HELLO_TIMEOUT_MS, () => this.redialLater());
+    this.socket = this.dial({
+      opened: () => {
+        const hello = { protocolVersion: PROTOCOL_VERSION, role: ClientRole.BROWSER, clientName: "patchbay-web" };
+        this.socket?.send(encode("hello", "", { case: "hello", value: { ...hello, token: this.token } }));
+      },
+      received: (bytes) => this.receive(bytes),
+      closed: (code, reason) => {
+        const throttled = code === CLOSE_TRY_LATER && reason === THROTTLED_REASON;
+        if (code === CLOSE_UNAUTHORIZED || throttled) this.hangUp({ state: "refused", reason });
+        else this.redialLater();
+      },
+    });
+  }
+
+  private receive(bytes: Uint8Array): void {
+    const frame = decode(bytes);
+    if (!frame) {
+      this.redialLater();
+    } else if (frame.payload.case === "hello") {
+      this.greeted(frame.payload.value);
+    } else if (this.live) {
+      this.heard();
+      if (frame.payload.case === "ping") {
+        this.socket?.send(encode("", "", { case: "pong", value: { timestamp: frame.payload.value.timestamp } }));
+      } else if (frame.requestId) {
+        this.settle(frame);
+      } else {
+        this.pushes.emit(frame);
+      }
+    }
+  }
+
+  private greeted(hello: ServerHello): void {
+    if (!hello.ok) {
+      this.hangUp({ state: "refused", reason: hello.message });
+      return;
+    }
+    // Two missed heartbeats and a margin.
+    this.silenceMs = (2 * (hello.heartbeatPeriodSeconds || DEFAULT_HEARTBEAT_SECONDS) + 5) * 1000;
+    this.maxFrameBytes = Number(hello.maxMessageBytes);
+    this.heard();
+    this.status.set({ state: "live" });
+  }
+
+  private settle(frame: WebServerFrame): void {
+    const pending = this.pending.get(frame.requestId);
+    if (!pending) return;
+    this.pending.delete(frame.requestId);
+    clearTimeout(pending.timer);
+    if (frame.payload.case === "localError") pending.reject(new RequestError("gateway", frame.payload.value.message));
+    else pending.resolve(frame);
+  }
+
+  private heard(): void {
+    this.probing = false;
+    this.setTimer(this.silenceMs, () => this.redialLater());
+  }
+
+  private probe(): void {
+    if (this.probing) return;
+    this.probing = true;
+    this.setTimer(PROBE_TIMEOUT_MS, () => {
+      this.hangUp({ state: "retrying" });
+      this.connect();
+    });
+    // The protocol has no ping for browsers; any answer to this will do.
+    this.socket?.send(encode(`probe${++this.requestCount}`, "", { case: "chatActivities", value: {} }));
+  }
+
+  private redialLater(): void {
+    if (this.live && Date.now() - this.dialledAt >= STABLE_LINK_MS) this.redialMs = FIRST_REDIAL_MS;
+    this.hangUp({ state: "retrying" });
+    this.setTimer(this.redialMs * (0.5 + Math.random() / 2), () => this.connect());
+    this.redialMs = Math.min(this.redialMs * 2, LAST_REDIAL_MS);
+  }
+
+  private hangUp(status: LinkStatus): void {
+    clearTimeout(this.timer);
+    this.socket?.close();
+    this.socket = undefined;
+    for (const pending of this.pending.values()) {
+      clearTimeout(pending.timer);
+      pending.reject(new RequestError("unanswered", "The connection to the gateway was lost."));
+    }
+    this.pending.clear();
+    this.status.set(status);
+  }
+
+  private setTimer(delayMs: number, fire: () => void): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(fire, delayMs);
+  }
+}
+
+function encode(requestId: string, agentId: string, payload: ClientPayload): Uint8Array<ArrayBuffer> {
+  return toBinary(WebClientFrameSchema, create(WebClientFrameSchema, { requestId, agentId, payload }));
+}
+
+function decode(bytes: Uint8Array): WebServerFrame | undefined {
+  try {
+    return fromBinary(WebServerFrameSchema, bytes);
+  } catch {
+    return undefined;
+  }
+}

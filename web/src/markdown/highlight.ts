@@ -1,0 +1,12 @@
+import { toJsxRuntime } from "hast-util-to-jsx-runtime";
+import { common, createLowlight } from "lowlight";
+import type { ReactNode } from "react";
+import { Fragment, jsx, jsxs } from "react/jsx-runtime";
+
+const lowlight = createLowlight(common);
+
+/** Code as React elements, never as HTML. An unknown language stays plain. */
+export function highlight(language: string, code: string): ReactNode {
+  if (!lowlight.registered(language)) return code;
+  return toJsxRuntime(lowlight.highlight(language, code), { Fragment, jsx, jsxs });
+}

@@ -1,0 +1,55 @@
+import { Cloud, Smartphone } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { useSession } from "../app/context";
+import { PromptEditor } from "../composer/PromptEditor";
+import type { ModelChoice } from "../engines/providers";
+import { useStore } from "../state/useStore";
+import { Problem } from "../ui/Problem";
+import { useAction } from "../ui/useAction";
+import type { Prompt } from "./prompt";
+
+/** A prompt in the outbox, with where it is. A retry uses `model`, since the first choice may be why it failed. */
+export function PendingPrompt({ prompt, model }: { prompt: Prompt; model: ModelChoice | undefined }): ReactNode {
+  const { outbox, link } = useSession();
+  const live = useStore(link.status).state === "live";
+  const [editing, setEditing] = useState(false);
+  const action = useAction();
+  const retry = (text: string): void => outbox.retry(prompt.id, { text, model: model ?? prompt.model });
+  const discard = (
+    <button type="button" className="button quiet" onClick={() => outbox.remove(prompt.id)}>
+      Discard
+    </button>
+  );
+  const note = live ? prompt.note : "It will be sent when the connection is back.";
+
+  if (editing) return <PromptEditor initial={prompt.text} onSend={retry} onClose={() => setEditing(false)} />;
+  return (
+    <div className="prompt">
+      <article className={`bubble ${prompt.stage}`} aria-label="Your message">
+        {prompt.text}
+      </article>
+      {prompt.stage === "refused" ? (
+        <>
+          <Problem text={action.problem || `Not delivered. ${prompt.note}`} />
+          <div className="prompt-foot">
+            {discard}
+            <button type="button" className="button quiet" onClick={() => setEditing(true)}>
+              Edit
+            </button>
+            <button type="button" className="button" onClick={() => action.run(async () => retry(prompt.text))}>
+              Retry
+            </button>
+          </div>
+        </>
+      ) : (
+        <div className="prompt-foot">
+          <span className="whereabouts" role="status">
+            {prompt.stage === "device" ? <Smartphone /> : <Cloud />}
+            {prompt.stage === "device" ? `Saved on this device. ${note || "Sending…"}` : "At the gateway."}
+          </span>
+          {prompt.stage === "device" && note && discard}
+        </div>
+      )}
+    </div>
+  );
+}

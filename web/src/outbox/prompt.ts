@@ -1,0 +1,52 @@
+import type { ModelChoice } from "../engines/providers";
+import type { ClientPayload } from "../link/link";
+import { asObject, parseJson } from "../state/json";
+import type { MessageRef } from "../transcript/turn";
+
+/** What the user asked to send. Without a conversation id it starts a conversation. */
+export interface Draft {
+  agentId: string;
+  conversationId: string;
+  text: string;
+  model?: ModelChoice;
+  /** For an edit, the message to replace. */
+  base?: MessageRef;
+}
+
+/** A prompt that the agent's machine is not yet known to have. */
+export interface Prompt extends Draft {
+  id: string;
+  /** The gateway runs each request id once, so every repeat is safe. */
+  requestId: string;
+  /** When the request id was made, in Unix milliseconds. */
+  createdAt: number;
+  stage: "device" | "gateway" | "refused";
+  /** Set once the gateway has committed the prompt. */
+  runId: string;
+  /** Why it waits, or why it was refused. */
+  note: string;
+}
+
+export function readPrompt(json: string): Prompt | undefined {
+  const value = asObject(parseJson(json));
+  const texts = ["id", "requestId", "agentId", "conversationId", "text", "stage", "runId", "note"];
+  const valid = texts.every((key) => typeof value[key] === "string") && typeof value.createdAt === "number";
+  return valid ? (value as unknown as Prompt) : undefined;
+}
+
+export function toCommand({ base, model, conversationId, text, requestId }: Prompt): ClientPayload {
+  return {
+    case: "chatCommand",
+    value: {
+      type: base ? "chat.edit_resend" : "chat.submit",
+      baseMessageRef: base,
+      request: {
+        conversationId,
+        message: text,
+        clientRequestId: requestId,
+        executionMode: "tools",
+        selectedModel: model && { customProviderId: model.providerId, model: model.model, providerType: model.type },
+      },
+    },
+  };
+}

@@ -1,0 +1,54 @@
+import "./queue.css";
+import { Clock, X } from "lucide-react";
+import { type ReactNode, useEffect } from "react";
+import { useAgent, useSession } from "../app/context";
+import { whenReachable } from "../link/requests";
+import { useStore } from "../state/useStore";
+import { IconButton } from "../ui/IconButton";
+import { Problem } from "../ui/Problem";
+import { useAction } from "../ui/useAction";
+
+export function QueuedPrompts({ conversationId }: { conversationId: string }): ReactNode {
+  const { link, queues } = useSession();
+  const agentId = useAgent().agent.id;
+  const action = useAction();
+  useStore(queues.items);
+  useEffect(
+    () => whenReachable(link, agentId, () => void queues.refresh(agentId, conversationId)),
+    [link, queues, agentId, conversationId],
+  );
+
+  const items = queues.of(agentId, conversationId);
+  if (items.length === 0) return null;
+  return (
+    <section className="queue" aria-label="Waiting on the machine">
+      <h2>
+        <Clock /> Waiting on the machine
+      </h2>
+      <ol>
+        {items.map(({ id, preview }) => (
+          <li key={id}>
+            <span className="truncate">{preview}</span>
+            <button
+              type="button"
+              className="button quiet"
+              title="Stop the current run and start this one"
+              disabled={action.busy}
+              onClick={() => action.run(() => queues.runNow(agentId, conversationId, id))}
+            >
+              Run now
+            </button>
+            <IconButton
+              className="small"
+              label="Remove from queue"
+              icon={X}
+              disabled={action.busy}
+              onClick={() => action.run(() => queues.remove(agentId, conversationId, id))}
+            />
+          </li>
+        ))}
+      </ol>
+      <Problem text={action.problem} />
+    </section>
+  );
+}

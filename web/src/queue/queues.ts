@@ -1,0 +1,78 @@
+import { RequestError } from "../link/errors";
+import type { Link } from "../link/link";
+import { askAgent, COMMAND_TIMEOUT_MS, onPush } from "../link/requests";
+import { asObject, asObjects, asString, parseJson } from "../state/json";
+import { type Stop, Store, stopAll } from "../state/store";
+
+export interface QueueItem {
+  id: string;
+  preview: string;
+}
+
+export type Decision = "approve" | "approve_session" | "deny";
+
+const NO_ITEMS: QueueItem[] = [];
+
+/** The prompts that wait on each agent for their turn. Approvals are answered through the same request. */
+export class Queues {
+  readonly items = new Store<ReadonlyMap<string, QueueItem[]>>(new Map());
+
+  constructor(private readonly link: Link) {}
+
+  start(): Stop {
+    return stopAll(
+      // The gateway pushes every queue that it knows after each hello.
+      this.link.whenLive(() => this.items.set(new Map())),
+      onPush(this.link, "chatQueueEvent", (event, agentId) =>
+        this.take(agentId, event.conversationId, event.snapshotJson),
+      ),
+    );
+  }
+
+  of(agentId: string, conversationId: string): QueueItem[] {
+    return this.items.value.get(`${agentId}/${conversationId}`) ?? NO_ITEMS;
+  }
+
+  /** Asks the agent itself: after it restarts, the gateway may remember a queue that is gone. */
+  async refresh(agentId: string, conversationId: string): Promise<void> {
+    const before = this.of(agentId, conversationId);
+    const request = { case: "chatQueue", value: { action: "get", conversationId } } as const;
+    const reply = await askAgent(this.link, agentId, request, "chatQueueResp").catch(() => undefined);
+    const overtaken = this.of(agentId, conversationId) !== before;
+    if (reply?.accepted && !overtaken) this.take(agentId, conversationId, reply.snapshotJson);
+  }
+
+  remove(agentId: string, conversationId: string, itemId: string): Promise<void> {
+    return this.act(agentId, { action: "remove", conversationId, itemId });
+  }
+
+  runNow(agentId: string, conversationId: string, itemId: string): Promise<void> {
+    return this.act(agentId, { action: "run_now", conversationId, itemId });
+  }
+
+  decide(agentId: string, conversationId: string, callId: string, decision: Decision): Promise<void> {
+    const requestJson = JSON.stringify({ decision });
+    return this.act(agentId, { action: "tool_approval", conversationId, itemId: callId, requestJson });
+  }
+
+  private async act(
+    agentId: string,
+    value: { action: string; conversationId: string; itemId: string; requestJson?: string },
+  ): Promise<void> {
+    const reply = await askAgent(this.link, agentId, { case: "chatQueue", value }, "chatQueueResp", COMMAND_TIMEOUT_MS);
+    if (reply.accepted) return;
+    const settled = reply.errorCode === "not_found";
+    throw new RequestError("agent", settled ? "This is no longer waiting." : reply.message || reply.errorCode);
+  }
+
+  private take(agentId: string, conversationId: string, snapshotJson: string): void {
+    const items = asObjects(asObject(parseJson(snapshotJson)).items).map((item) => ({
+      id: asString(item.id),
+      preview: asString(item.previewText),
+    }));
+    const all = new Map(this.items.value);
+    if (items.length > 0) all.set(`${agentId}/${conversationId}`, items);
+    else all.delete(`${agentId}/${conversationId}`);
+    this.items.set(all);
+  }
+}

@@ -1,0 +1,71 @@
+import "./signin.css";
+import { type FormEvent, type ReactNode, useState } from "react";
+import { describeError } from "../link/errors";
+import { Field } from "../ui/Field";
+import { Logo } from "../ui/Logo";
+import { Problem } from "../ui/Problem";
+import { Spinner } from "../ui/Spinner";
+import { readPastedToken } from "./token";
+
+interface SignInProps {
+  /** The gateway's reason for refusing the last token. */
+  refusal: string | undefined;
+  onToken(token: string): void;
+}
+
+export function SignIn({ refusal, onToken }: SignInProps): ReactNode {
+  const [pasted, setPasted] = useState("");
+  const [problem, setProblem] = useState(refusal === undefined ? "" : describeRefusal(refusal));
+
+  const submit = (event: FormEvent): void => {
+    event.preventDefault();
+    try {
+      onToken(readPastedToken(pasted));
+    } catch (error) {
+      setProblem(describeError(error));
+    }
+  };
+
+  return (
+    <main className="centered signin">
+      <form className="card" onSubmit={submit}>
+        <Logo size={44} />
+        <h1>Sign in to Patchbay</h1>
+        <p className="muted">
+          Open the link that <code>patchbay</code> printed when it started, or paste it here.
+        </p>
+        <Field label="Token or sign-in link" type="password" value={pasted} onText={setPasted} autoFocus />
+        <Problem text={problem} />
+        <button type="submit" className="button primary">
+          Sign in
+        </button>
+      </form>
+    </main>
+  );
+}
+
+function describeRefusal(reason: string): string {
+  if (reason === "unauthorized") return "The gateway did not accept this token. Check it and try again.";
+  return `The gateway did not accept this token: ${reason}.`;
+}
+
+export function Connecting({ failing, onCancel }: { failing: boolean; onCancel(): void }): ReactNode {
+  return (
+    <main className="centered signin">
+      <Logo size={44} />
+      <h1 className="connecting">
+        <Spinner /> Connecting…
+      </h1>
+      {failing && (
+        <>
+          <p className="muted" role="status">
+            The gateway does not answer yet. If it is behind a proxy, the proxy must pass WebSockets on.
+          </p>
+          <button type="button" className="button" onClick={onCancel}>
+            Sign out
+          </button>
+        </>
+      )}
+    </main>
+  );
+}

@@ -1,0 +1,56 @@
+import "./tools.css";
+import { Check, FilePen, FileText, type LucideIcon, Minus, Search, SquareTerminal, Wrench, X } from "lucide-react";
+import type { ReactNode } from "react";
+import { awaitsApproval, type ToolPart } from "../transcript/turn";
+import { Disclosure } from "../ui/Disclosure";
+import { Scrollable } from "../ui/Scrollable";
+import { Spinner } from "../ui/Spinner";
+import { Approval } from "./Approval";
+import { headline } from "./arguments";
+import { CallDetails } from "./CallDetails";
+
+const ICONS = new Map<string, LucideIcon>([
+  ["Bash", SquareTerminal],
+  ["Read", FileText],
+  ["Write", FilePen],
+  ["Edit", FilePen],
+  ["Glob", Search],
+  ["Grep", Search],
+]);
+
+interface ToolCallProps {
+  tool: ToolPart;
+  /** Whether its run is still going. */
+  active: boolean;
+}
+
+export function ToolCall({ tool, active }: ToolCallProps): ReactNode {
+  if (active && awaitsApproval(tool)) return <Approval tool={tool} />;
+  const { name, args, result } = tool;
+  const Icon = ICONS.get(name) ?? Wrench;
+  const summary = (
+    <>
+      <Icon />
+      <strong className="truncate">{name}</strong>
+      <code className="truncate">{headline(args)}</code>
+      <ToolState tool={tool} active={active} />
+    </>
+  );
+  return (
+    <Disclosure className="tool" summary={summary}>
+      <CallDetails args={args} />
+      {result?.text && (
+        <Scrollable className="tool-result">
+          <pre className={result.isError ? "tool-text danger-text" : "tool-text"}>{result.text}</pre>
+        </Scrollable>
+      )}
+      {result?.trimmed && <p className="tool-note">The rest of this output shows when the run ends.</p>}
+    </Disclosure>
+  );
+}
+
+function ToolState({ tool: { result }, active }: ToolCallProps): ReactNode {
+  if (!result) return active ? <Spinner /> : <Minus role="img" aria-label="No result" />;
+  if (result.isError) return <X className="danger-text" role="img" aria-label="Failed" />;
+  return <Check className="success-text" role="img" aria-label="Done" />;
+}

@@ -1,0 +1,69 @@
+import "./transcript.css";
+import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
+import { TurnView } from "./TurnView";
+import type { Turn } from "./turn";
+
+/** Bounds the DOM however long a conversation is. */
+const MAX_DRAWN_TURNS = 40;
+const STEP_TURNS = 20;
+
+interface TurnListProps {
+  turns: Turn[];
+  /** Whenever this changes, the latest turns are drawn again. */
+  followKey: string;
+  /** Given while the agent has older messages than these. */
+  onLoadEarlier: (() => void) | undefined;
+}
+
+/** Draws a stretch of the turns: the latest, unless the user pages back. */
+export function TurnList({ turns, followKey, onLoadEarlier }: TurnListProps): ReactNode {
+  const [paged, setPaged] = useState({ followKey, lastKey: "" });
+  const list = useRef<HTMLDivElement>(null);
+  const anchor = useRef<{ element: Element; top: number; firstKey: string | undefined }>(undefined);
+  const lastIndex = paged.followKey === followKey ? turns.findIndex((turn) => turn.key === paged.lastKey) : -1;
+  const end = lastIndex < 0 ? turns.length : lastIndex + 1;
+  const start = Math.max(0, end - MAX_DRAWN_TURNS);
+  const firstKey = turns[start]?.key;
+
+  // Keeps the turn beside the pressed button where it was; not every browser anchors scrolling by itself.
+  useLayoutEffect(() => {
+    if (!anchor.current || anchor.current.firstKey === firstKey) return;
+    const { element, top } = anchor.current;
+    element.closest(".scroller")?.scrollBy(0, element.getBoundingClientRect().top - top);
+    anchor.current = undefined;
+  }, [firstKey]);
+
+  const page = (newEnd: number, element: Element | null | undefined): void => {
+    if (element) anchor.current = { element, top: element.getBoundingClientRect().top, firstKey };
+    setPaged({ followKey, lastKey: newEnd < turns.length ? (turns[newEnd - 1]?.key ?? "") : "" });
+  };
+  const showEarlier = (): void => {
+    if (start < STEP_TURNS) onLoadEarlier?.();
+    const roomNeeded = Math.max(0, end - start + STEP_TURNS - MAX_DRAWN_TURNS);
+    page(end - (onLoadEarlier ? roomNeeded : Math.min(start, roomNeeded)), list.current?.children[1]);
+  };
+
+  return (
+    <>
+      {(start > 0 || onLoadEarlier) && (
+        <button type="button" className="button pager" onClick={showEarlier}>
+          Show earlier messages
+        </button>
+      )}
+      <div ref={list} className="turns">
+        {turns.slice(start, end).map((turn) => (
+          <TurnView key={turn.key} turn={turn} last={turn === turns.at(-1)} />
+        ))}
+      </div>
+      {end < turns.length && (
+        <button
+          type="button"
+          className="button pager"
+          onClick={() => page(end + STEP_TURNS, list.current?.lastElementChild)}
+        >
+          Show later messages
+        </button>
+      )}
+    </>
+  );
+}

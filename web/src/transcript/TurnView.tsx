@@ -1,0 +1,102 @@
+import { CheckCheck, CircleStop, Pencil, RotateCcw } from "lucide-react";
+import { memo, type ReactNode, useState } from "react";
+import { PromptEditor } from "../composer/PromptEditor";
+import { CopyButton } from "../ui/CopyButton";
+import { IconButton } from "../ui/IconButton";
+import { Problem } from "../ui/Problem";
+import { Spinner } from "../ui/Spinner";
+import { useAction } from "../ui/useAction";
+import { Answer } from "./Answer";
+import { useTurnActions } from "./actions";
+import { awaitsApproval, isActive, type Turn } from "./turn";
+
+interface TurnProps {
+  turn: Turn;
+  last: boolean;
+}
+
+export const TurnView = memo(function TurnView({ turn, last }: TurnProps): ReactNode {
+  return (
+    <div className={last ? "turn last" : "turn"}>
+      {turn.prompt && <SentPrompt turn={turn} last={last} />}
+      {!turn.whole && turn.parts.length > 0 && (
+        <p className="muted">Part of this answer is not here yet. It will be complete once the agent has saved it.</p>
+      )}
+      {turn.parts.length > 0 && <Answer parts={turn.parts} active={isActive(turn)} />}
+      {isActive(turn) ? <Progress turn={turn} /> : <Outcome turn={turn} last={last} />}
+    </div>
+  );
+});
+
+function SentPrompt({ turn, last }: TurnProps): ReactNode {
+  const { idle, resend } = useTurnActions();
+  const [editing, setEditing] = useState(false);
+  const { ref, prompt } = turn;
+  if (editing && ref) {
+    const send = (text: string): void => {
+      if (!idle) throw new Error("Wait for the current run to end, or stop it.");
+      resend(ref, text);
+    };
+    const hint = "Replaces this message and all after it. Files are not rolled back.";
+    return <PromptEditor initial={prompt} hint={hint} onSend={send} onClose={() => setEditing(false)} />;
+  }
+  return (
+    <div className="prompt">
+      <article className="bubble" aria-label="Your message">
+        {prompt}
+      </article>
+      <div className="prompt-foot">
+        {last && turn.state === "running" && (
+          <span className="whereabouts">
+            <CheckCheck /> On the machine
+          </span>
+        )}
+        {idle && ref && (
+          <IconButton className="small on-hover" label="Edit message" icon={Pencil} onClick={() => setEditing(true)} />
+        )}
+      </div>
+    </div>
+  );
+}
+
+function Progress({ turn }: { turn: Turn }): ReactNode {
+  const { stopping } = useTurnActions();
+  const waiting = turn.parts.some((part) => part.kind === "tool" && awaitsApproval(part));
+  let text = turn.state === "queued" ? "At the gateway…" : turn.status || "Working…";
+  if (waiting) text = "Waiting for your approval";
+  if (stopping) text = "Stopping…";
+  return (
+    <p className="progress" role="status">
+      {waiting && !stopping ? <span className="dot busy" /> : <Spinner />} {text}
+    </p>
+  );
+}
+
+function Outcome({ turn, last }: TurnProps): ReactNode {
+  const { idle, resend } = useTurnActions();
+  const retry = useAction();
+  const { ref, prompt, state } = turn;
+  const text = turn.parts.flatMap((part) => (part.kind === "text" ? [part.text] : [])).join("\n\n");
+  return (
+    <>
+      {state === "failed" && <Problem text={retry.problem || turn.error} />}
+      <div className="turn-foot">
+        {state === "failed" && last && idle && ref && (
+          <button type="button" className="button" onClick={() => retry.run(async () => resend(ref, prompt))}>
+            <RotateCcw /> Try again
+          </button>
+        )}
+        {state === "cancelled" && (
+          <span className="whereabouts">
+            <CircleStop /> Stopped
+          </span>
+        )}
+        {text && (
+          <span className="on-hover">
+            <CopyButton label="Copy answer" text={text} />
+          </span>
+        )}
+      </div>
+    </>
+  );
+}

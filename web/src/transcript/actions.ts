@@ -1,0 +1,20 @@
+import { createContext, use } from "react";
+import type { Decision } from "../queue/queues";
+import type { MessageRef } from "./turn";
+
+/** What can be done to a turn. It comes by context, so that a change reaches buttons without redrawing turns. */
+export interface TurnActions {
+  /** Nothing runs or waits, so a message may be edited. */
+  idle: boolean;
+  stopping: boolean;
+  resend(base: MessageRef, text: string): void;
+  decide(callId: string, decision: Decision): Promise<void>;
+}
+
+export const TurnActionsContext = createContext<TurnActions | undefined>(undefined);
+
+export function useTurnActions(): TurnActions {
+  const actions = use(TurnActionsContext);
+  if (!actions) throw new Error("turn drawn outside a conversation");
+  return actions;
+}
