@@ -1,0 +1,116 @@
+// Package delivery takes messages to viewers: to all of them, or to those who
+// follow a topic. It never waits for one. A Hub is safe for concurrent use.
+package delivery
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/patchbay/patchbay/domain/agents"
+	"github.com/patchbay/patchbay/ports"
+)
+
+// Hub knows every viewer, and the latest state that a new one must be told.
+type Hub struct {
+	topics topics
+
+	mu       sync.RWMutex
+	viewers  map[ports.Outbox]struct{}
+	retained map[Slot]*ports.Message
+}
+
+// Slot names one piece of retained state.
+type Slot struct {
+	Agent agents.ID
+	Kind  SlotKind
+	Name  string
+}
+
+// SlotKind orders the pieces of one agent in a snapshot.
+type SlotKind uint8
+
+// The kinds of retained state.
+const (
+	SlotTerminals SlotKind = iota
+	SlotProcesses
+	SlotStatus
+	SlotTunnels
+	SlotQueue
+	SlotActivity
+)
+
+// NewHub returns a hub without viewers.
+func NewHub() *Hub {
+	return &Hub{topics: newTopics(), viewers: map[ports.Outbox]struct{}{}, retained: map[Slot]*ports.Message{}}
+}
+
+// Join sends a viewer the retained state, and from then on every broadcast.
+func (h *Hub) Join(viewer ports.Outbox) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.viewers[viewer] = struct{}{}
+	_ = viewer.Send(&ports.Message{Body: h.snapshot(func(Slot) bool { return true })})
+}
+
+// Leave forgets a viewer and its subscriptions.
+func (h *Hub) Leave(viewer ports.Outbox) {
+	h.mu.Lock()
+	delete(h.viewers, viewer)
+	h.mu.Unlock()
+	h.topics.leave(viewer)
+}
+
+// Broadcast sends m to every viewer. One that has no room is closed by its outbox, and starts afresh.
+func (h *Hub) Broadcast(m *ports.Message) {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	for viewer := range h.viewers {
+		_ = viewer.Send(m)
+	}
+}
+
+// Retain keeps m for later viewers; nil empties the slot. Retain first and
+// broadcast second, and a viewer that joins in between misses nothing.
+func (h *Hub) Retain(slot Slot, m *ports.Message) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if m == nil {
+		delete(h.retained, slot)
+	} else {
+		h.retained[slot] = m
+	}
+}
+
+// Announce retains m and broadcasts it.
+func (h *Hub) Announce(slot Slot, m *ports.Message) {
+	h.Retain(slot, m)
+	h.Broadcast(m)
+}
+
+// Retained lists the state of one kind, by agent and name.
+func (h *Hub) Retained(kind SlotKind) []*ports.Message {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	return h.snapshot(func(s Slot) bool { return s.Kind == kind })
+}
+
+// Forget drops all that is retained of an agent.
+func (h *Hub) Forget(agent agents.ID) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	maps.DeleteFunc(h.retained, func(s Slot, _ *ports.Message) bool { return s.Agent == agent })
+}
+
+func (h *Hub) snapshot(wanted func(Slot) bool) (messages ports.Snapshot) {
+	slots := slices.SortedFunc(maps.Keys(h.retained), func(a, b Slot) int {
+		return cmp.Or(cmp.Compare(a.Agent, b.Agent), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+	})
+	for _, slot := range slots {
+		if wanted(slot) {
+			messages = append(messages, h.retained[slot])
+		}
+	}
+	return messages
+}

@@ -1,0 +1,156 @@
+// Package directory decides who is let in, and administers the registered
+// agents and their tokens. A Service is safe for concurrent use.
+package directory
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/patchbay/patchbay/app/internal/presence"
+	"github.com/patchbay/patchbay/domain/agents"
+	"github.com/patchbay/patchbay/domain/credentials"
+	"github.com/patchbay/patchbay/domain/subscriptions"
+	"github.com/patchbay/patchbay/ports"
+)
+
+// Keys are the tokens that come from configuration.
+type Keys struct {
+	Gateway credentials.Hash
+	// Local admits the agent that runs in the gateway's own process, whatever the policy.
+	Local  credentials.Hash
+	Policy credentials.AgentPolicy
+}
+
+// Service is the directory of agents.
+type Service struct {
+	keys   Keys
+	store  ports.CredentialStore
+	agents *presence.Service
+	log    *slog.Logger
+
+	mu    sync.Mutex
+	links subscriptions.Index[ports.Outbox, agents.ID] // admitted, or being checked
+}
+
+// New returns a directory on store.
+func New(keys Keys, store ports.CredentialStore, agents *presence.Service, log *slog.Logger) *Service {
+	return &Service{keys: keys, store: store, agents: agents, log: log}
+}
+
+// IsGatewayToken reports whether token admits a viewer or an API call.
+func (s *Service) IsGatewayToken(token string) bool {
+	return s.keys.Gateway.Matches(credentials.HashOf(token))
+}
+
+// AdmitAgent checks an agent's token and registers a new id. Until release is
+// called, rotating or deleting the agent's credential closes link.
+func (s *Service) AdmitAgent(ctx context.Context, agent agents.ID, token string, link ports.Outbox) (release func(), err error) {
+	// Noting the link before the store is read leaves no moment in which a rotation could miss it.
+	s.mu.Lock()
+	s.links.Add(link, agent)
+	s.mu.Unlock()
+	release = func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.links.RemoveViewer(link)
+	}
+	if err := s.admit(ctx, agent, credentials.HashOf(token)); err != nil {
+		release()
+		return nil, err
+	}
+	return release, nil
+}
+
+func (s *Service) admit(ctx context.Context, agent agents.ID, presented credentials.Hash) error {
+	known, err := s.store.Find(ctx, agent)
+	isNew := errors.Is(err, credentials.ErrUnknownAgent)
+	switch {
+	case err != nil && !isNew:
+		return err
+	case !s.keys.Policy.Admits(presented, known.Token, s.keys.Gateway) && !s.keys.Local.Matches(presented):
+		return credentials.ErrUnauthorized
+	case isNew:
+		return s.store.Register(ctx, agent, time.Now())
+	}
+	return nil
+}
+
+// revoke closes an agent's links and reports whether it had any.
+func (s *Service) revoke(agent agents.ID) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for link := range s.links.Viewers(agent) {
+		link.Close(ports.CloseRevoked)
+	}
+	return len(s.links.Viewers(agent)) > 0
+}
+
+// IssueToken gives an agent a new token of its own, which is not kept. A nil name keeps the old one.
+func (s *Service) IssueToken(ctx context.Context, agent agents.ID, name *string) (token string, disconnected bool, err error) {
+	// An id of another form must have connected once, so that a typo makes no entry.
+	if !agent.Canonical() {
+		if _, err := s.store.Find(ctx, agent); errors.Is(err, credentials.ErrUnknownAgent) {
+			return "", false, credentials.ErrIDFormat
+		} else if err != nil {
+			return "", false, err
+		}
+	}
+	var random [32]byte
+	_, _ = rand.Read(random[:]) // it cannot fail
+	token = credentials.NewAgentToken(random)
+	if err := s.store.SetToken(ctx, agent, credentials.HashOf(token), name, time.Now()); err != nil {
+		return "", false, err
+	}
+	s.log.Info("agent token issued", "agent_id", agent)
+	return token, s.revoke(agent), nil
+}
+
+// Rename sets an agent's name.
+func (s *Service) Rename(ctx context.Context, agent agents.ID, name string) error {
+	return s.store.Rename(ctx, agent, name)
+}
+
+// Delete removes an agent and ends its links.
+func (s *Service) Delete(ctx context.Context, agent agents.ID) (disconnected bool, err error) {
+	if err := s.store.Delete(ctx, agent); err != nil {
+		return false, err
+	}
+	disconnected = s.revoke(agent)
+	s.agents.Delete(agent)
+	s.log.Info("agent deleted", "agent_id", agent)
+	return disconnected, nil
+}
+
+// Registrations lists the stored agents by creation time, then id.
+func (s *Service) Registrations(ctx context.Context) ([]credentials.Registration, error) {
+	return s.store.List(ctx)
+}
+
+// Agents lists the connected and the stored agents by id, with their names.
+func (s *Service) Agents(ctx context.Context) ([]agents.Status, error) {
+	stored, err := s.store.List(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("list agents: %w", err)
+	}
+	statuses := s.agents.Statuses()
+	position := make(map[agents.ID]int, len(statuses))
+	for i, status := range statuses {
+		position[status.Agent] = i
+	}
+	for _, r := range stored {
+		if i, seen := position[r.Agent]; seen {
+			statuses[i].Name = r.Name
+		} else {
+			statuses = append(statuses, agents.Status{Agent: r.Agent, Name: r.Name})
+		}
+	}
+	slices.SortFunc(statuses, func(a, b agents.Status) int { return cmp.Compare(a.Agent, b.Agent) })
+	return statuses, nil
+}

@@ -1,0 +1,44 @@
+// Package relay passes a viewer's request to an agent, if the policy allows it,
+// and brings back the reply. A Service is safe for concurrent use.
+package relay
+
+import (
+	"context"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/patchbay/patchbay/app/internal/mirror"
+	"github.com/patchbay/patchbay/app/internal/presence"
+	"github.com/patchbay/patchbay/domain/agents"
+	policy "github.com/patchbay/patchbay/domain/relay"
+	"github.com/patchbay/patchbay/ports"
+)
+
+// Service relays requests.
+type Service struct {
+	agents  *presence.Service
+	mirror  *mirror.Service
+	timeout time.Duration
+	count   atomic.Uint64
+}
+
+// New returns a relay that gives an agent timeout to answer.
+func New(agents *presence.Service, mirror *mirror.Service, timeout time.Duration) *Service {
+	return &Service{agents: agents, mirror: mirror, timeout: timeout}
+}
+
+// Forward checks a request, sends its envelope and waits for the reply.
+func (s *Service) Forward(ctx context.Context, from ports.Caller, request policy.Request, envelope []byte) (ports.Reply, error) {
+	open, session := s.mirror.Access(from.Agent, request.SessionID, agents.GateTerminal)
+	if err := policy.Check(request, open, session); err != nil {
+		return ports.Reply{}, err
+	}
+	// The number is the request's own, so a late reply cannot answer a retry that reuses the viewer's id.
+	id := "b" + strconv.FormatUint(s.count.Add(1), 10) + ":" + from.RequestID
+	reply, err := s.agents.Call(ctx, from.Agent, id, ports.Request{Envelope: envelope}, s.timeout)
+	if err == nil && reply.Terminal != nil {
+		reply.HiddenSessions = s.mirror.TerminalReply(from.Agent, request.Action, request.Project, *reply.Terminal)
+	}
+	return reply, err
+}
