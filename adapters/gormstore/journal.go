@@ -1,0 +1,244 @@
+package gormstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	driver "github.com/glebarez/go-sqlite"
+	"github.com/gofrs/flock"
+	"github.com/google/uuid"
+	"gorm.io/gorm"
+
+	"github.com/patchbay/patchbay/domain/journal"
+)
+
+// A commit appends one row to the log, however many conversations it covers.
+// Now and then the log is folded into tables by conversation, where what has
+// been evicted or replaced can be deleted.
+var journalMigrations = []string{`
+CREATE TABLE journal_head (
+	id          INTEGER PRIMARY KEY CHECK (id = 1),
+	epoch       TEXT NOT NULL,
+	seq_floor   INTEGER NOT NULL,
+	last_folded INTEGER NOT NULL
+);
+CREATE TABLE journal_log (id INTEGER PRIMARY KEY, changes BLOB NOT NULL);
+CREATE TABLE journal_streams (
+	agent           TEXT NOT NULL,
+	conversation    TEXT NOT NULL,
+	evicted_through INTEGER NOT NULL,
+	last_seq        INTEGER NOT NULL,
+	PRIMARY KEY (agent, conversation)
+) WITHOUT ROWID;
+CREATE TABLE journal_chunks (
+	agent        TEXT NOT NULL,
+	conversation TEXT NOT NULL,
+	last_seq     INTEGER NOT NULL,
+	events       BLOB NOT NULL,
+	PRIMARY KEY (agent, conversation, last_seq)
+);
+CREATE TABLE journal_records (
+	agent        TEXT NOT NULL,
+	conversation TEXT NOT NULL,
+	name         TEXT NOT NULL,
+	value        BLOB NOT NULL,
+	PRIMARY KEY (agent, conversation, name)
+);
+`}
+
+// The log is folded at the first commit after either of these is reached.
+const (
+	foldAfterBytes = 8 << 20
+	foldAfterTime  = 30 * time.Second
+)
+
+type journalHead struct {
+	ID         int
+	Epoch      string
+	SeqFloor   int64
+	LastFolded int64
+}
+
+func (journalHead) TableName() string { return "journal_head" }
+
+// JournalConfig says where and how a journal is kept.
+type JournalConfig struct {
+	Path string
+	// Sync makes each commit survive a power cut, and not only a killed process.
+	Sync bool
+	Log  *slog.Logger
+}
+
+// Journal is a ports.Journal. Only one process can have it open.
+type Journal struct {
+	db   *gorm.DB
+	lock *flock.Flock
+	tip  *tip
+
+	loaded     *journal.Contents // read while opening, for the first Load
+	lastCommit int64
+	unfolded   int // bytes
+	foldedAt   time.Time
+	mustFold bool
+	scratch    []byte
+}
+
+// OpenJournal opens or creates a journal. A damaged file is set aside, since
+// it holds only what agents also keep. Whenever stored events may have been
+// lost, a new epoch begins.
+func OpenJournal(config JournalConfig) (_ *Journal, err error) {
+	j := &Journal{lock: flock.New(config.Path + ".lock"), foldedAt: time.Now()}
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("open journal %s: %w", config.Path, errors.Join(err, j.release()))
+		}
+	}()
+	if err := createPrivate(j.lock.Path()); err != nil {
+		return nil, err
+	}
+	if locked, err := j.lock.TryLock(); err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, errors.New("another gateway is using it; stop that one, or give this one its own --data-dir")
+	}
+	if err = j.open(config); isDamage(err) {
+		err = j.replaceDamaged(config, err)
+	}
+	return j, err
+}
+
+func (j *Journal) open(config JournalConfig) (err error) {
+	level, state := survivesKill, tipRunning
+	if config.Sync {
+		level, state = survivesPowerCut, tipSyncing
+	}
+	if j.db, err = openSQLite(config.Path, level, journalMigrations); err != nil {
+		return err
+	}
+	previous, err := readTip(config.Path + tipSuffix)
+	if err != nil {
+		return err
+	}
+	var head journalHead
+	if err := j.db.Limit(1).Find(&head).Error; err != nil {
+		return err
+	}
+	if err := j.db.Raw("SELECT max(?, coalesce(max(id), 0)) FROM journal_log", head.LastFolded).Scan(&j.lastCommit).Error; err != nil {
+		return err
+	}
+	isNew := head.Epoch == ""
+	if isNew {
+		if err := j.db.Create(&journalHead{ID: 1, Epoch: uuid.NewString()}).Error; err != nil {
+			return err
+		}
+	}
+	if firstStart := isNew && previous == nil; !firstStart && !previous.vouchesFor(head.Epoch, j.lastCommit) {
+		config.Log.Warn("the journal may have lost its newest events, so viewers will reload their conversations")
+		if err := j.beginEpoch(); err != nil {
+			return err
+		}
+	}
+	contents, err := j.Load(context.Background())
+	if err != nil {
+		return err
+	}
+	j.loaded = &contents
+	j.tip, err = writeTip(config.Path+tipSuffix, tipNote{Commit: j.lastCommit, State: state, Epoch: contents.Epoch, Boot: bootID()})
+	return err
+}
+
+// beginEpoch moves every seq past any that a viewer may have seen. How many
+// events were lost is unknown, but none came faster than one a microsecond.
+func (j *Journal) beginEpoch() error {
+	const ifTheClockIsBehind = 1 << 32
+	if err := j.fold(context.Background()); err != nil {
+		return err
+	}
+	return j.db.Transaction(func(tx *gorm.DB) error {
+		var highest int64
+		err := tx.Raw("SELECT max(seq_floor, (SELECT coalesce(max(last_seq), 0) FROM journal_streams)) FROM journal_head").Scan(&highest).Error
+		floor := max(time.Now().UnixMicro(), highest+ifTheClockIsBehind)
+		return errors.Join(err,
+			tx.Exec("UPDATE journal_head SET epoch = ?, seq_floor = ?", uuid.NewString(), floor).Error,
+			tx.Exec("UPDATE journal_streams SET evicted_through = ?, last_seq = ?", floor, floor).Error,
+			tx.Exec("DELETE FROM journal_chunks").Error,
+		)
+	})
+}
+
+func isDamage(err error) bool {
+	const primaryCode, corrupt, notADatabase = 0xff, 11, 26
+	if e, ok := errors.AsType[*driver.Error](err); ok {
+		return e.Code()&primaryCode == corrupt || e.Code()&primaryCode == notADatabase
+	}
+	return errors.Is(err, errJournalDamaged)
+}
+
+func (j *Journal) replaceDamaged(config JournalConfig, damage error) error {
+	if j.db != nil {
+		_ = closeSQLite(j.db) // it is damaged already
+	}
+	j.db, j.lastCommit = nil, 0
+	aside := config.Path + ".damaged-" + time.Now().UTC().Format("20060102T150405")
+	for _, suffix := range []string{"", "-wal", "-shm"} {
+		if err := os.Rename(config.Path+suffix, aside+suffix); err != nil && !errors.Is(err, os.ErrNotExist) {
+			return err
+		}
+	}
+	config.Log.Error("the journal is damaged; it was set aside and a new one begun", "moved_to", aside, "error", damage)
+	// A tip that vouches for nothing tells the new journal that it is not the first.
+	if err := os.WriteFile(config.Path+tipSuffix, nil, 0o600); err != nil {
+		return err
+	}
+	return j.open(config)
+}
+
+// Commit implements ports.Journal.
+func (j *Journal) Commit(ctx context.Context, changes []journal.Change) error {
+	j.loaded = nil
+	if j.mustFold {
+		if err := j.fold(ctx); err != nil {
+			return fmt.Errorf("fold the journal: %w", err)
+		}
+	}
+	j.scratch = sealed(appendChanges(j.scratch[:0], changes))
+	if err := j.db.WithContext(ctx).Exec("INSERT INTO journal_log (id, changes) VALUES (?, ?)", j.lastCommit+1, blob(j.scratch)).Error; err != nil {
+		// Whether the row is there or not, a fold settles it before the next.
+		j.mustFold = true
+		return err
+	}
+	j.lastCommit++
+	j.tip.advance(j.lastCommit)
+	if j.unfolded += len(j.scratch); len(j.scratch) > foldAfterBytes/8 {
+		j.scratch = nil
+	}
+	if j.unfolded >= foldAfterBytes || time.Since(j.foldedAt) >= foldAfterTime {
+		// The changes are stored, so a failure here is the next commit's to report.
+		_ = j.fold(ctx)
+	}
+	return nil
+}
+
+// Close marks the journal as whole, and releases it.
+func (j *Journal) Close() error {
+	// A checkpoint syncs the file, so that the mark is true even after a power cut.
+	err := j.db.Exec("PRAGMA wal_checkpoint(TRUNCATE)").Error
+	if err == nil {
+		err = j.tip.markClosed()
+	}
+	return errors.Join(err, j.release())
+}
+
+func (j *Journal) release() (err error) {
+	if j.db != nil {
+		err = closeSQLite(j.db)
+	}
+	if j.tip != nil {
+		err = errors.Join(err, j.tip.file.Close())
+	}
+	return errors.Join(err, j.lock.Close())
+}

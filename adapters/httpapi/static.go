@@ -1,0 +1,54 @@
+package httpapi
+
+import (
+	"bytes"
+	"io/fs"
+	"net/http"
+	"path"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+)
+
+const indexFile = "index.html"
+
+var plainHost = regexp.MustCompile(`^[A-Za-z0-9._-]+(:[0-9]+)?$`)
+
+// static serves the web UI. A path that names no file, and does not look like one, gets the index.
+func (s server) static(c echo.Context) error {
+	name := strings.TrimPrefix(path.Clean(c.Request().URL.Path), "/")
+	isAsset := strings.HasPrefix(name, "assets/")
+	content, err := fs.ReadFile(s.UI, name)
+	if err != nil && !isAsset && path.Ext(name) == "" {
+		name = indexFile
+		content, err = fs.ReadFile(s.UI, name)
+	}
+	if err != nil {
+		return echo.ErrNotFound
+	}
+	header := c.Response().Header()
+	header.Set(echo.HeaderXContentTypeOptions, "nosniff")
+	header.Set(echo.HeaderReferrerPolicy, "no-referrer")
+	header.Set(echo.HeaderContentSecurityPolicy, contentPolicy(c.Request().Host))
+	switch {
+	case name == indexFile:
+		header.Set(echo.HeaderCacheControl, "no-cache, no-store, must-revalidate")
+	case isAsset:
+		header.Set(echo.HeaderCacheControl, "public, max-age=31536000, immutable")
+	}
+	http.ServeContent(c.Response(), c.Request(), name, time.Time{}, bytes.NewReader(content))
+	return nil
+}
+
+// contentPolicy keeps the page from loading or sending anything beyond its own origin.
+func contentPolicy(host string) string {
+	connect := "'self'"
+	// Older Safari does not count a WebSocket to the same host as 'self'.
+	if plainHost.MatchString(host) {
+		connect += " ws://" + host + " wss://" + host
+	}
+	return "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; connect-src " + connect +
+		"; base-uri 'none'; frame-ancestors 'none'"
+}

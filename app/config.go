@@ -1,0 +1,69 @@
+package app
+
+import (
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// GatewayConfig configures a gateway. Start from DefaultGatewayConfig.
+type GatewayConfig struct {
+	// Token admits browsers, API calls and, as AgentTokens allows, agents.
+	Token string
+	// AgentTokens says when an agent needs a token of its own: optional, when-issued or required.
+	AgentTokens string
+	// Addr is the host:port to listen on.
+	Addr string
+	// Database is the credentials' file. The journal is kept beside it.
+	Database string
+	// SyncJournal makes chat survive a power cut, at the cost of a disk sync for each commit.
+	SyncJournal bool
+
+	MaxBrowsers, MaxAgents, MaxTerminals int
+	MaxAgentMessageBytes                 int
+	// WriteQueueSize is how far a viewer may fall behind, in units of 16 KiB.
+	WriteQueueSize int
+
+	RequestTimeout   time.Duration
+	AgentHeartbeat   time.Duration
+	BrowserHeartbeat time.Duration
+	BrowserGrace     time.Duration
+	WriteTimeout     time.Duration
+
+	ChatPrepareTimeout  time.Duration
+	ChatDeliveryTimeout time.Duration
+	// A run has the sum of these two to start.
+	ChatStartTimeout, ChatRenderStartTimeout time.Duration
+
+	// localToken admits the agent that Up runs. It never leaves the process.
+	localToken string
+}
+
+// DefaultGatewayConfig has the LiveAgent gateway's limits. Token, Addr and Database are left to the caller.
+func DefaultGatewayConfig() GatewayConfig {
+	return GatewayConfig{
+		AgentTokens: "optional",
+
+		MaxBrowsers:          128,
+		MaxAgents:            256,
+		MaxTerminals:         512,
+		MaxAgentMessageBytes: 64 << 20,
+		WriteQueueSize:       512,
+
+		RequestTimeout:   2 * time.Minute,
+		AgentHeartbeat:   30 * time.Second,
+		BrowserHeartbeat: 15 * time.Second,
+		BrowserGrace:     5 * time.Second,
+		WriteTimeout:     10 * time.Second,
+
+		ChatPrepareTimeout:     2 * time.Second,
+		ChatDeliveryTimeout:    5 * time.Second,
+		ChatStartTimeout:       5 * time.Second,
+		ChatRenderStartTimeout: 10 * time.Second,
+	}
+}
+
+// journalPath is gateway.journal.db for gateway.db.
+func (cfg GatewayConfig) journalPath() string {
+	return strings.TrimSuffix(cfg.Database, filepath.Ext(cfg.Database)) + ".journal.db"
+}

@@ -1,0 +1,87 @@
+package app
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"net"
+	"net/url"
+	"time"
+
+	"go.uber.org/dig"
+	"go.uber.org/fx"
+)
+
+// stopTimeout bounds the shutdown of one module.
+const stopTimeout = 10 * time.Second
+
+// Serve runs a gateway until ctx ends.
+func Serve(ctx context.Context, cfg GatewayConfig, log *slog.Logger, more ...fx.Option) error {
+	return run(ctx, log, fx.Options(Gateway(cfg), fx.Options(more...)), waitForEnd)
+}
+
+// RunAgent runs a headless agent until ctx ends.
+func RunAgent(ctx context.Context, cfg AgentConfig, log *slog.Logger, more ...fx.Option) error {
+	return run(ctx, log, fx.Options(Agent(cfg), fx.Options(more...)), waitForEnd)
+}
+
+// Up runs a gateway and an agent that is connected to it, until ctx ends. It
+// sets the agent's GatewayURL and Token, and calls ready with the sign-in URL.
+func Up(ctx context.Context, gateway GatewayConfig, agent AgentConfig, log *slog.Logger, ready func(signInURL string)) error {
+	gateway.localToken = rand.Text()
+	var listener net.Listener
+	return run(ctx, log, fx.Options(Gateway(gateway), fx.Populate(&listener)), func(ctx context.Context) error {
+		base := "http://" + reachable(listener.Addr())
+		agent.GatewayURL, agent.Token = base, gateway.localToken
+		return run(ctx, log, Agent(agent), func(ctx context.Context) error {
+			ready(base + "/#token=" + url.QueryEscape(gateway.Token))
+			return waitForEnd(ctx)
+		})
+	})
+}
+
+// reachable is a host:port at which this machine reaches a listener.
+func reachable(address net.Addr) string {
+	if tcp, ok := address.(*net.TCPAddr); ok && tcp.IP.IsUnspecified() {
+		return (&net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: tcp.Port}).String()
+	}
+	return address.String()
+}
+
+func waitForEnd(ctx context.Context) error {
+	<-ctx.Done()
+	return nil
+}
+
+// endRun lets a part that cannot go on stop the rest. fx's Shutdowner would take over the process's signals.
+type endRun func()
+
+// run starts a module, and stops it when while returns.
+func run(ctx context.Context, log *slog.Logger, module fx.Option, while func(context.Context) error) error {
+	ctx, end := context.WithCancel(ctx)
+	defer end()
+	application := fx.New(fx.NopLogger, fx.Supply(log, endRun(end)), module)
+	if err := application.Start(ctx); err != nil {
+		// Users need the cause, not the path through the graph that led to it.
+		return dig.RootCause(err)
+	}
+	err := while(ctx)
+	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
+	defer cancel()
+	return errors.Join(err, application.Stop(stopping))
+}
+
+// startLoop runs loop until the function that it returns is called.
+func startLoop(loop func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		loop(ctx)
+	}()
+	return func() {
+		cancel()
+		<-done
+	}
+}

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/patchbay/patchbay/app"
+)
+
+const upAddress = "127.0.0.1:7337"
+
+func upCommand() *cli.Command {
+	var common commonSettings
+	gateway, agent := app.DefaultGatewayConfig(), app.AgentConfig{Version: version()}
+	gateway.Addr = upAddress
+	return &cli.Command{
+		Name:      "up",
+		Usage:     "run the gateway, the web UI and an agent for DIR, and print the sign-in URL",
+		ArgsUsage: "[DIR...]",
+		Flags:     slices.Concat(common.flags("patchbay", true), gatewayFlags(&gateway), agentFlags(&agent)),
+		Action: func(ctx context.Context, c *cli.Command) (err error) {
+			if err := common.resolve(); err != nil {
+				return err
+			}
+			if gateway.Token = common.token; gateway.Token == "" {
+				if gateway.Token, err = app.KeepToken(common.dataDir); err != nil {
+					return err
+				}
+			}
+			gateway.Database = cmp.Or(gateway.Database, filepath.Join(common.dataDir, "gateway.db"))
+			agent.DataDir, agent.Roots = common.dataDir, roots(c)
+			return app.Up(ctx, gateway, agent, common.logger(c), func(signInURL string) {
+				fmt.Fprintf(c.Root().Writer, "\nPatchbay is running. Open this link to sign in:\n\n    %s\n\n", signInURL)
+			})
+		},
+	}
+}
+
+func serveCommand() *cli.Command {
+	var common commonSettings
+	gateway := app.DefaultGatewayConfig()
+	port, _ := variable("PORT").Lookup()
+	gateway.Addr = ":" + cmp.Or(strings.TrimPrefix(port, ":"), "443")
+	return &cli.Command{
+		Name:  "serve",
+		Usage: "run the gateway and the web UI, for agents on other machines",
+		Flags: slices.Concat(common.flags("liveagent", true), gatewayFlags(&gateway)),
+		Action: func(ctx context.Context, c *cli.Command) error {
+			if c.Args().Present() {
+				return errors.New("serve takes only flags; to work in a folder, use up or agent")
+			}
+			if err := common.resolve(); err != nil {
+				return err
+			}
+			gateway.Token = common.token
+			gateway.Database = cmp.Or(gateway.Database, filepath.Join(common.dataDir, "gateway.db"))
+			return app.Serve(ctx, gateway, common.logger(c))
+		},
+	}
+}
+
+func agentCommand() *cli.Command {
+	var common commonSettings
+	agent := app.AgentConfig{Version: version()}
+	gateway := text("gateway", &agent.GatewayURL, "the gateway's `URL`")
+	return &cli.Command{
+		Name:      "agent",
+		Usage:     "run a headless agent for DIR that dials a gateway",
+		ArgsUsage: "[DIR...]",
+		Flags:     slices.Concat([]cli.Flag{gateway}, common.flags("patchbay", false), agentFlags(&agent)),
+		Action: func(ctx context.Context, c *cli.Command) error {
+			if err := common.resolve(); err != nil {
+				return err
+			}
+			agent.Token, agent.DataDir, agent.Roots = common.token, common.dataDir, roots(c)
+			return app.RunAgent(ctx, agent, common.logger(c))
+		},
+	}
+}
+
+func roots(c *cli.Command) []string {
+	if c.Args().Present() {
+		return c.Args().Slice()
+	}
+	return []string{"."}
+}

@@ -1,0 +1,77 @@
+// Command patchbay connects browsers to the coding agents on your own machines.
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/urfave/cli/v3"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	if err := run(ctx, os.Args, os.Stdout, os.Stderr); err != nil {
+		fmt.Fprintln(os.Stderr, "patchbay:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	root := &cli.Command{
+		Name:        "patchbay",
+		Usage:       "connect any browser to the coding agents on your own machines",
+		Description: "With no command it runs up, or serve if -token or LIVEAGENT_GATEWAY_TOKEN is given.",
+		Version:     version(),
+		Commands:    []*cli.Command{upCommand(), serveCommand(), agentCommand()},
+		Writer:      stdout,
+		ErrWriter:   stderr,
+		Action: func(_ context.Context, c *cli.Command) error {
+			return fmt.Errorf("there is no command %q; see patchbay --help", c.Args().First())
+		},
+		ExitErrHandler: func(context.Context, *cli.Command, error) {},
+	}
+	for _, c := range append(root.Commands, root) {
+		c.DisableSliceFlagSeparator = true // an engine's command line may hold commas
+		c.OnUsageError = func(_ context.Context, c *cli.Command, err error, _ bool) error {
+			return fmt.Errorf("%w; see %s --help", err, c.FullName())
+		}
+	}
+	return root.Run(ctx, withCommand(args))
+}
+
+// withCommand names the command if args do not. A LiveAgent gateway's command line means serve.
+func withCommand(args []string) []string {
+	rest := args[1:]
+	if len(rest) > 0 && (!strings.HasPrefix(rest[0], "-") || slices.Contains([]string{"h", "help", "v", "version"}, flagName(rest[0]))) {
+		return args
+	}
+	command := "up"
+	_, hasToken := variable(liveAgentPrefix + "TOKEN").Lookup()
+	if hasToken || slices.ContainsFunc(rest, func(arg string) bool { return flagName(arg) == "token" }) {
+		command = "serve"
+	}
+	return slices.Concat(args[:1], []string{command}, rest)
+}
+
+func flagName(arg string) string {
+	if !strings.HasPrefix(arg, "-") {
+		return ""
+	}
+	name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+	return name
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
+		return info.Main.Version
+	}
+	return "devel"
+}
