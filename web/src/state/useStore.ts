@@ -3,7 +3,7 @@ import type { Stop, Store } from "./store";
 
 const due = new Set<() => void>();
 
-function onNextFrame(notify: () => void): void {
+export function onNextFrame(notify: () => void): void {
   if (due.size === 0) {
     requestAnimationFrame(() => {
       const batch = [...due];

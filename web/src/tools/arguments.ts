@@ -5,6 +5,8 @@ export interface CallView {
   command?: string;
   path?: string;
   change?: { before: string; after: string };
+  /** A diff that the agent has made itself, as for a change to several files. */
+  patch?: string;
   /** The other arguments as JSON; empty if there are none. */
   rest: string;
 }
@@ -25,7 +27,8 @@ export function viewCall(args: JsonObject): CallView {
   const path = take("path") ?? take("file_path");
   const after = path === undefined ? undefined : (take("new_string") ?? take("content"));
   const change = after === undefined ? undefined : { before: take("old_string") ?? "", after };
-  return { command, path, change, rest: rest.size > 0 ? JSON.stringify(Object.fromEntries(rest), null, 2) : "" };
+  const patch = take("diff");
+  return { command, path, change, patch, rest: rest.size > 0 ? JSON.stringify(Object.fromEntries(rest), null, 2) : "" };
 }
 
 /** The one argument that says most about a call. */

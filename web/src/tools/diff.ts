@@ -30,3 +30,14 @@ export function diffBlocks(before: string, after: string): DiffBlock[] {
     return blocks.filter((block) => block.lines.length > 0);
   });
 }
+
+/** A ready-made diff, grouped by the sign that each line begins with. */
+export function patchBlocks(patch: string): DiffBlock[] {
+  const blocks: DiffBlock[] = [];
+  for (const line of patch.split("\n")) {
+    const kind = line.startsWith("+") ? "added" : line.startsWith("-") ? "removed" : "same";
+    if (blocks.at(-1)?.kind !== kind) blocks.push({ kind, lines: [] });
+    blocks.at(-1)?.lines.push(kind === "same" ? line : line.slice(1));
+  }
+  return blocks;
+}
