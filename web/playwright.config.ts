@@ -1,0 +1,45 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { defineConfig } from "@playwright/test";
+import { LAN_HOST } from "./e2e/support/proxies";
+
+function findChromium(): string {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const names = ["chromium", "chromium-browser", "google-chrome"];
+  const found = process.env.CHROMIUM || names.flatMap((name) => folders.map((dir) => join(dir, name))).find(existsSync);
+  if (!found) throw new Error("No Chromium on PATH. Install it, or set CHROMIUM to its executable.");
+  return found;
+}
+
+const desktop = { viewport: { width: 1440, height: 900 } };
+const phone = { viewport: { width: 390, height: 844 }, isMobile: true, hasTouch: true };
+
+export default defineConfig({
+  testDir: "e2e",
+  globalSetup: "./e2e/support/build.ts",
+  fullyParallel: true,
+  workers: 2,
+  forbidOnly: true,
+  timeout: 90_000,
+  expect: { timeout: 20_000 },
+  reporter: "list",
+  use: {
+    actionTimeout: 20_000,
+    screenshot: "only-on-failure",
+    // Endless animations cost a browser without a GPU most of a core.
+    contextOptions: { reducedMotion: "reduce" },
+    launchOptions: {
+      executablePath: findChromium(),
+      // The one name that resolves leads to loopback, and browsers treat it like any other plain-HTTP host.
+      args: [
+        "--no-proxy-server",
+        `--host-resolver-rules=MAP ${LAN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`,
+      ],
+    },
+  },
+  projects: [
+    { name: "desktop", testIgnore: "gemini/**", use: desktop },
+    { name: "phone", testIgnore: "gemini/**", grep: /@phone/, use: phone },
+    { name: "gemini", testMatch: "gemini/*.spec.ts", use: desktop },
+  ],
+});
