@@ -83,7 +83,7 @@ type Journal struct {
 	lastCommit int64
 	unfolded   int // bytes
 	foldedAt   time.Time
-	mustFold bool
+	mustFold   bool
 	scratch    []byte
 }
 
