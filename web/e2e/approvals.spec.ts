@@ -51,7 +51,7 @@ test("an approval outlives a killed gateway and a reload, and one answer settles
   const other = new Chat(await context.newPage());
   await other.page.goto(page.url());
   await expect(other.page.getByRole("combobox", { name: "Model" })).toBeVisible();
-  await other.button("Always in this chat").click();
+  await other.button("Always allow").click();
   await expect(chat.answers).toContainText("It was allowed.");
   await expect(chat.approval).toBeHidden();
   await chat.expectIdle();

@@ -117,7 +117,8 @@ test("a prompt that the agent refuses is kept, and can be edited and sent", asyn
 
   network.restore();
   await expect(page.getByRole("alert")).toContainText("Not delivered.");
-  await page.reload();
+  await page.goto(new URL("/", page.url()).href);
+  await page.getByRole("link", { name: "for a model that is about to go" }).click();
   await expect(chat.prompts).toHaveText(["for a model that is about to go"]);
   await expect(page.getByRole("combobox", { name: "Model" })).toHaveText("large");
   await chat.button("Edit").click();
@@ -148,6 +149,27 @@ test("Enter sends, but not while an input method composes or the message is too 
   await chat.composer.pressSequentially("more");
   await chat.composer.press("Enter");
   expect((await model.next()).prompts).toEqual(["你好\nmore"]);
+});
+
+test("a finished answer is left untouched by the next run", async ({ patchbay, model, chat, page }) => {
+  await page.goto((await patchbay.up()).signInUrl);
+  await chat.addEndpoint(model.url);
+  await chat.send("first");
+  (await model.next()).end("A **finished** answer");
+  await chat.expectIdle();
+  const changes = await chat.answers.evaluateHandle((answer) => {
+    const seen = { count: 0, answer };
+    const everything = { subtree: true, childList: true, characterData: true, attributes: true };
+    new MutationObserver(() => seen.count++).observe(answer, everything);
+    return seen;
+  });
+  await chat.send("second");
+  const completion = await model.next();
+  for (let n = 0; n < 200; n++) completion.say(`${n} `);
+  completion.end("end");
+  await expect(chat.answers.last()).toContainText("199 end");
+  await chat.expectIdle();
+  expect(await changes.evaluate(({ count, answer }) => [count, answer.isConnected])).toEqual([0, true]);
 });
 
 test("new tokens follow the end, but do not pull down a reader who has scrolled up", async ({

@@ -188,3 +188,56 @@ test("prompts for an offline agent wait, and run in order when it returns", asyn
   await expect(chat.answers).toHaveText([/one$/, /two$/, /three$/]);
   await expect(chat.prompts).toHaveText(["one", "two", "three"]);
 });
+
+test("a tab that opens after the run's start has left the gateway's window gets all of it", async ({
+  patchbay,
+  model,
+  chat,
+  page,
+}) => {
+  await page.goto((await patchbay.up()).signInUrl);
+  await chat.addEndpoint(model.url);
+  await chat.send("go on and on");
+  const completion = await model.next();
+  await expect(page).toHaveURL(/\/chat\//);
+  const address = page.url();
+  await page.goto("about:blank");
+  // Thinking between the words keeps them from being merged: 5000 events, where a window holds 4096.
+  const words = Array.from({ length: 2500 }, (_, n) => `w${n}`);
+  for (const word of words) {
+    completion.think("hm");
+    completion.say(word);
+    await delay(1);
+  }
+  await page.goto(address);
+  completion.say("!");
+  await expect(chat.answers).toContainText("w2499!");
+  await expect(chat.button("Show earlier steps (4900)")).toBeAttached();
+  await expect(chat.prompts).toHaveText(["go on and on"]);
+  await expect(page.getByText("Part of this answer is not here yet.")).toHaveCount(0);
+});
+
+test("when the agent is killed in mid-run, the answer so far stays and the conversation goes on", async ({
+  patchbay,
+  model,
+  chat,
+  page,
+}) => {
+  const gateway = await patchbay.serve();
+  const agent = patchbay.agent(gateway);
+  await page.goto(gateway.signInUrl);
+  await chat.addEndpoint(model.url);
+  await chat.send("first");
+  (await model.next()).say("so far");
+  await chat.expectAnswer("so far");
+
+  await agent.kill("SIGKILL");
+  await expect(page.getByText("Waiting for the agent…")).toBeVisible();
+  agent.start();
+  await expect(chat.button("Try again")).toBeVisible({ timeout: 40_000 });
+  await chat.send("second");
+  (await model.next()).end("more");
+  await expect(chat.answers).toHaveText(["so far", "more"]);
+  await page.reload();
+  await expect(chat.answers).toHaveText(["so far", "more"]);
+});

@@ -40,6 +40,7 @@ export function ConversationPage({ conversationId }: { conversationId: string })
   const prompts = useStore(outbox.prompts).filter((p) => p.agentId === agentId && p.conversationId === conversationId);
   const summary = useStore(conversations.listing).items?.find(({ id }) => id === conversationId) ?? transcript.summary;
   const stopping = useStore(directory.activity).get(conversationId) === "cancelling";
+  const holdUp = describeHoldUp(useStore(link.status).state === "live", agent.online, stopping);
   const models = useModelSelection(summary?.selectedModelJson);
   const model = models.choice;
   const turns = visibleTurns(transcript, prompts);
@@ -50,11 +51,11 @@ export function ConversationPage({ conversationId }: { conversationId: string })
   const actions = useMemo<TurnActions>(
     () => ({
       idle,
-      stopping,
+      holdUp,
       resend: (base, text) => setLastSentId(outbox.add({ agentId, conversationId, text, model, base }).id),
       decide: (callId, decision) => queues.decide(agentId, conversationId, callId, decision),
     }),
-    [idle, stopping, outbox, queues, agentId, conversationId, model],
+    [idle, holdUp, outbox, queues, agentId, conversationId, model],
   );
 
   return (
@@ -95,4 +96,10 @@ export function ConversationPage({ conversationId }: { conversationId: string })
       </Dock>
     </Page>
   );
+}
+
+function describeHoldUp(linked: boolean, agentOnline: boolean, stopping: boolean): string {
+  if (!linked) return "Waiting for the connection…";
+  if (!agentOnline) return "Waiting for the agent…";
+  return stopping ? "Stopping…" : "";
 }

@@ -1,20 +1,20 @@
 import "./conversations.css";
-import { CircleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAgent, useSession } from "../app/context";
 import { routeHash } from "../app/route";
+import { UnsentList } from "../outbox/UnsentList";
 import { useStore } from "../state/useStore";
 import { groupByAge } from "./groups";
 
 export function ConversationList({ currentId }: { currentId: string | undefined }): ReactNode {
-  const { directory, outbox } = useSession();
+  const { directory } = useSession();
   const { agent, conversations } = useAgent();
   const { items, hasMore, problem } = useStore(conversations.listing);
   const activity = useStore(directory.activity);
-  const refused = useStore(outbox.prompts).filter((prompt) => prompt.stage === "refused");
 
   return (
     <section className="conversations" aria-label="Conversations">
+      <UnsentList />
       {!items?.length && (
         <p className="conversations-note">{items ? "No conversations yet." : problem || "Loading…"}</p>
       )}
@@ -31,9 +31,6 @@ export function ConversationList({ currentId }: { currentId: string | undefined 
                 >
                   <span className="truncate">{title || "Untitled"}</span>
                   {activity.has(id) && <span className="dot working" role="img" aria-label="Running" />}
-                  {refused.some((prompt) => prompt.conversationId === id) && (
-                    <CircleAlert className="danger-text" role="img" aria-label="Has a message that was not delivered" />
-                  )}
                 </a>
               </li>
             ))}

@@ -101,7 +101,7 @@ export class Outbox {
       if (!prompt || prompt.stage === "refused" || !this.link.live) continue;
       const note = waiting.get(prompt.agentId);
       if (Date.now() - prompt.createdAt > MAX_REPEAT_AGE_MS) this.expire(prompt);
-      else if (note !== undefined) this.change(prompt, { note });
+      else if (note !== undefined && prompt.stage === "device") this.change(prompt, { note });
       else if (needsSending(prompt)) await this.send(prompt, waiting);
     }
     return this.link.live && this.prompts.value.some(needsSending) ? "retry" : "done";

@@ -17,7 +17,8 @@ export function Approval({ tool }: { tool: ToolPart }): ReactNode {
       className={`button ${look}`}
       title={title}
       disabled={action.busy}
-      onClick={() => action.run(() => decide(tool.id, decision))}
+      // The second click of a double click could land on the next approval, unread.
+      onClick={(event) => event.detail <= 1 && action.run(() => decide(tool.id, decision))}
     >
       {label}
     </button>
@@ -31,12 +32,7 @@ export function Approval({ tool }: { tool: ToolPart }): ReactNode {
       <div className="approval-foot">
         <Problem text={action.problem} />
         <div className="buttons">
-          {button(
-            "approve_session",
-            "Always in this chat",
-            "quiet",
-            `Allow every ${tool.name} call in this conversation`,
-          )}
+          {button("approve_session", "Always allow", "always", `Allow every ${tool.name} call in this conversation`)}
           {button("deny", "Deny", "")}
           {button("approve", "Approve", "primary")}
         </div>

@@ -1,7 +1,7 @@
 import { type ReactNode, useMemo } from "react";
 import { asString, type JsonObject } from "../state/json";
 import { cutFields } from "../transcript/parts";
-import { viewCall } from "./arguments";
+import { revealHidden, viewCall } from "./arguments";
 import { type DiffBlock, diffBlocks, patchBlocks } from "./diff";
 
 /** All that a call asks for, wrapped and unscrolled, so that nothing hides beyond an edge. */
@@ -11,12 +11,12 @@ export function CallDetails({ args }: { args: JsonObject }): ReactNode {
   const summary = command || change || patch ? "" : asString(args.__toolApprovalSummary);
   return (
     <>
-      {summary && summary !== path && <pre className="tool-text">{summary}</pre>}
-      {command !== undefined && <pre className="tool-text command">{command}</pre>}
-      {path !== undefined && <pre className="tool-text path">{path}</pre>}
+      {summary && summary !== path && <pre className="tool-text">{revealHidden(summary)}</pre>}
+      {command !== undefined && <pre className="tool-text command">{revealHidden(command)}</pre>}
+      {path !== undefined && <pre className="tool-text path">{revealHidden(path)}</pre>}
       {change && <Diff blocks={blocks} />}
       {patch && <Diff blocks={patchBlocks(patch)} />}
-      {rest && <pre className="tool-text muted">{rest}</pre>}
+      {rest && <pre className="tool-text muted">{revealHidden(rest)}</pre>}
       {cutFields(args).length > 0 && (
         <p className="tool-note">The agent sent only the start and end of this content.</p>
       )}
@@ -34,7 +34,7 @@ function Diff({ blocks }: { blocks: DiffBlock[] }): ReactNode {
       {blocks.map((block, index) => (
         // biome-ignore lint/suspicious/noArrayIndexKey: the blocks are replaced as a whole
         <pre key={index} className={`tool-text ${block.kind}`}>
-          {text(block)}
+          {revealHidden(text(block))}
         </pre>
       ))}
     </div>

@@ -36,3 +36,11 @@ export function headline(args: JsonObject): string {
   const found = HEADLINE_ARGUMENTS.map((name) => asString(args[name])).find(Boolean) ?? "";
   return found.slice(0, MAX_HEADLINE_LENGTH);
 }
+
+/** Spells out control and text-direction characters, with which a command could look like another. */
+export function revealHidden(text: string): string {
+  return text.replace(
+    /(?![\t\n]|\r\n|\r$)[\p{Cc}\p{Bidi_Control}]/gu,
+    (character) => `\\u{${character.charCodeAt(0).toString(16)}}`,
+  );
+}

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { viewCall } from "./arguments";
+import { revealHidden, viewCall } from "./arguments";
 import { diffBlocks, patchBlocks } from "./diff";
 
 test("every argument but the protocol's markers is shown somewhere", () => {
@@ -32,4 +32,8 @@ test("a ready-made diff keeps every line", () => {
     { kind: "removed", lines: ["x"] },
     { kind: "added", lines: ["y", "+z"] },
   ]);
+});
+
+test("characters that would disguise a command are spelled out", () => {
+  expect(revealHidden("a\u202Eb\rc\td\r\né")).toBe("a\\u{202e}b\\u{d}c\td\r\né");
 });

@@ -60,14 +60,13 @@ function SentPrompt({ turn, last }: TurnProps): ReactNode {
 }
 
 function Progress({ turn }: { turn: Turn }): ReactNode {
-  const { stopping } = useTurnActions();
+  const { holdUp } = useTurnActions();
   const waiting = turn.parts.some((part) => part.kind === "tool" && awaitsApproval(part));
   let text = turn.state === "queued" ? "At the gateway…" : turn.status || "Working…";
   if (waiting) text = "Waiting for your approval";
-  if (stopping) text = "Stopping…";
   return (
     <p className="progress" role="status">
-      {waiting && !stopping ? <span className="dot busy" /> : <Spinner />} {text}
+      {waiting || holdUp ? <span className="dot busy" /> : <Spinner />} {holdUp || text}
     </p>
   );
 }

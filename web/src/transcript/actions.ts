@@ -6,7 +6,8 @@ import type { MessageRef } from "./turn";
 export interface TurnActions {
   /** Nothing runs or waits, so a message may be edited. */
   idle: boolean;
-  stopping: boolean;
+  /** What a run is held up by, other than its own work; empty if nothing. */
+  holdUp: string;
   resend(base: MessageRef, text: string): void;
   decide(callId: string, decision: Decision): Promise<void>;
 }
