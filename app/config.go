@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/patchbay/patchbay/domain/credentials"
 )
 
 // GatewayConfig configures a gateway. Start from DefaultGatewayConfig.
@@ -61,6 +63,12 @@ func DefaultGatewayConfig() GatewayConfig {
 		ChatStartTimeout:       5 * time.Second,
 		ChatRenderStartTimeout: 10 * time.Second,
 	}
+}
+
+// CheckAgentTokens says what is wrong with a value for GatewayConfig.AgentTokens.
+func CheckAgentTokens(value string) error {
+	_, err := credentials.ParseAgentPolicy(value)
+	return err
 }
 
 // journalPath is gateway.journal.db for gateway.db.

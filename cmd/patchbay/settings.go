@@ -58,7 +58,10 @@ func gatewayFlags(g *app.GatewayConfig) []cli.Flag {
 	return []cli.Flag{
 		text("http-addr", &g.Addr, "listen on `HOST:PORT`", "HTTP_ADDR"),
 		text("agent-db", &g.Database, "the credentials' `FILE`, if not gateway.db in the data folder; the journal is kept beside it", "AGENT_DB"),
-		text("agent-tokens", &g.AgentTokens, "`WHEN` an agent needs a token of its own: optional, when-issued or required"),
+		&cli.StringFlag{
+			Name: "agent-tokens", Value: g.AgentTokens, Destination: &g.AgentTokens, Sources: variables("agent-tokens"), Validator: app.CheckAgentTokens,
+			Usage: "`WHEN` an agent needs a token of its own: optional, when-issued or required",
+		},
 		&cli.BoolFlag{Name: "journal-sync", Destination: &g.SyncJournal, Usage: "sync each commit, so that chat survives a power cut", Sources: variables("journal-sync")},
 
 		count("max-browser-connections", &g.MaxBrowsers, "most browser links", "MAX_BROWSER_CONNECTIONS"),

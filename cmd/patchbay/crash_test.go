@@ -1,0 +1,207 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/gorilla/websocket"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/patchbay/patchbay/proto/pb"
+)
+
+const agentID = "laptop"
+
+type link struct {
+	t *testing.T
+	*websocket.Conn
+}
+
+func dial(t *testing.T, url string) link {
+	t.Helper()
+	conn, response, err := websocket.DefaultDialer.Dial(url, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	response.Body.Close()
+	t.Cleanup(func() { conn.Close() })
+	return link{t, conn}
+}
+
+// write ignores failure: the gateway may have been killed.
+func (l link) write(frame proto.Message) {
+	data, _ := proto.Marshal(frame)
+	_ = l.WriteMessage(websocket.BinaryMessage, data)
+}
+
+func (l link) read(frame proto.Message) error {
+	_ = l.SetReadDeadline(time.Now().Add(patience))
+	_, data, err := l.ReadMessage()
+	if err != nil {
+		return err
+	}
+	return proto.Unmarshal(data, frame)
+}
+
+type agent struct{ link }
+
+func connectAgent(t *testing.T, address string) agent {
+	t.Helper()
+	a := agent{dial(t, "ws://"+address+"/ws/v2/agent")}
+	hello := &pb.ClientHello{ProtocolVersion: 2, Token: token, AgentId: agentID, Capabilities: []string{"CHAT_INGRESS_V1"}}
+	a.write(&pb.AgentClientFrame{Payload: &pb.AgentClientFrame_Hello{Hello: hello}})
+	if frame := new(pb.AgentServerFrame); a.read(frame) != nil || !frame.GetHello().GetOk() {
+		t.Fatalf("hello: %v", frame)
+	}
+	return a
+}
+
+func (a agent) send(e *pb.AgentEnvelope) {
+	a.write(&pb.AgentClientFrame{Payload: &pb.AgentClientFrame_Envelope{Envelope: e}})
+}
+
+// serveUntil answers pings until an envelope is wanted. It returns nil if the link ends first.
+func (a agent) serveUntil(wanted func(*pb.GatewayEnvelope) bool) *pb.GatewayEnvelope {
+	for frame := new(pb.AgentServerFrame); a.read(frame) == nil; {
+		e := frame.GetEnvelope()
+		if e.GetPing() != nil {
+			a.send(&pb.AgentEnvelope{RequestId: e.RequestId, Payload: &pb.AgentEnvelope_Pong{Pong: &pb.PongResponse{}}})
+		} else if wanted(e) {
+			return e
+		}
+	}
+	return nil
+}
+
+func isAck(e *pb.GatewayEnvelope) bool     { return e.GetChatIngressAck() != nil }
+func isCommand(e *pb.GatewayEnvelope) bool { return e.GetChatCommand() != nil }
+
+// say sends the record numbered seq, a token whose text is that number.
+func (a agent) say(runID string, seq uint64) {
+	delta := &pb.ChatIngressDelta{EventJson: fmt.Sprintf(`{"type":"token","text":"%d"}`, seq)}
+	a.send(&pb.AgentEnvelope{Payload: &pb.AgentEnvelope_ChatIngressBatch{ChatIngressBatch: &pb.ChatIngressBatch{
+		RunId: runID, ConversationId: "c", FirstSeq: seq, Records: []*pb.ChatIngressRecord{{Payload: &pb.ChatIngressRecord_Delta{Delta: delta}}},
+	}}})
+}
+
+// viewer keeps its cursor from one link to the next, and demands each token once and in order.
+type viewer struct {
+	link
+	epoch  string
+	seq    int64
+	tokens uint64
+}
+
+func (v *viewer) connect(t *testing.T, address string) {
+	t.Helper()
+	v.link = dial(t, "ws://"+address+"/ws/v2")
+	v.write(&pb.WebClientFrame{Payload: &pb.WebClientFrame_Hello{Hello: &pb.ClientHello{ProtocolVersion: 2, Token: token}}})
+	v.ask(&pb.WebClientFrame{Payload: &pb.WebClientFrame_ChatSubscribe{ChatSubscribe: &pb.ChatSubscribeRequest{ConversationId: "c", StreamEpoch: v.epoch, AfterSeq: v.seq}}})
+	result := v.answer().GetChatSubscribed()
+	if result == nil || result.Reset_ {
+		t.Fatalf("subscribing after %d: %v", v.seq, result)
+	}
+	v.epoch = result.StreamEpoch
+	for _, payload := range result.EventsJson {
+		v.see(payload)
+	}
+}
+
+func (v *viewer) ask(frame *pb.WebClientFrame) {
+	frame.RequestId, frame.AgentId = "request", agentID
+	v.write(frame)
+}
+
+func (v *viewer) submit(key string) {
+	request := &pb.ChatRequest{ConversationId: "c", ClientRequestId: key, Message: "count"}
+	v.ask(&pb.WebClientFrame{Payload: &pb.WebClientFrame_ChatCommand{ChatCommand: &pb.ChatCommandRequest{Type: "chat.submit", Request: request}}})
+}
+
+// next takes a frame, or returns nil at the end of the link.
+func (v *viewer) next() *pb.WebServerFrame {
+	frame := new(pb.WebServerFrame)
+	if v.read(frame) != nil {
+		return nil
+	}
+	if event := frame.GetChatEvent(); event != nil {
+		v.see(event.PayloadJson)
+	}
+	return frame
+}
+
+func (v *viewer) answer() *pb.WebServerFrame {
+	for {
+		if frame := v.next(); frame == nil || frame.RequestId != "" {
+			return frame
+		}
+	}
+}
+
+func (v *viewer) see(payload []byte) {
+	var event struct {
+		Type, Text string
+		Seq        int64
+	}
+	_ = json.Unmarshal(payload, &event)
+	if v.seq++; event.Type == "token" {
+		v.tokens++
+	}
+	if event.Seq != v.seq || event.Type == "run_finished" || event.Type == "token" && event.Text != strconv.FormatUint(v.tokens, 10) {
+		v.t.Fatalf("got %s as seq %d, token %d", payload, v.seq, v.tokens)
+	}
+}
+
+func serve(t *testing.T, home string) *process {
+	return launch(t, home, nil, "serve", "--token", token, "--http-addr", anyPort, "--chat-prepare-timeout", patience.String())
+}
+
+func TestNothingSeenOrAcknowledgedIsLostToKill9(t *testing.T) {
+	t.Parallel()
+	const seed, rounds, perRound = 1, 6, 400
+	random, home := rand.New(rand.NewPCG(seed, 0)), t.TempDir()
+	var (
+		v     viewer
+		runID string
+		acked uint64
+	)
+	for round := range rounds + 1 {
+		p := serve(t, home)
+		a := connectAgent(t, p.address())
+		if v.connect(t, p.address()); v.tokens < acked {
+			t.Fatalf("round %d: %d tokens were acknowledged and %d are left", round, acked, v.tokens)
+		}
+		if v.submit("key"); round == 0 {
+			runID = a.serveUntil(isCommand).GetRequestId()
+		}
+		if got := v.answer().GetChatAccepted(); got.GetRunId() != runID || got.GetDeduped() != (round > 0) {
+			t.Fatalf("round %d: accepted as %v, want run %s", round, got, runID)
+		}
+
+		// Like a desktop, the agent has forgotten what was acknowledged.
+		first, last := acked+1, acked+perRound
+		killAt := first + random.Uint64N(perRound/2)
+		if round == rounds {
+			killAt = last
+		}
+		for seq := first; seq <= last; seq++ {
+			a.say(runID, seq)
+		}
+		for e := a.serveUntil(isAck); e != nil; e = a.serveUntil(isAck) {
+			if ack := e.GetChatIngressAck(); ack.Action != pb.ChatIngressAck_CONTINUE || ack.CommittedThrough < acked {
+				t.Fatalf("round %d: %v after an ack through %d", round, ack, acked)
+			}
+			if acked = e.GetChatIngressAck().CommittedThrough; acked >= killAt {
+				p.kill()
+			}
+		}
+		for v.next() != nil { //nolint:revive // next checks what arrived before the kill
+		}
+	}
+	if v.connect(t, serve(t, home).address()); v.tokens != acked || acked < perRound {
+		t.Errorf("the viewer has %d tokens, the agent sent %d", v.tokens, acked)
+	}
+}

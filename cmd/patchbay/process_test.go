@@ -1,0 +1,126 @@
+package main
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+const (
+	asProduct = "RUN_TEST_BINARY_AS_PATCHBAY"
+	patience  = 30 * time.Second
+	token     = "a-token-for-tests"
+)
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asProduct) != "" {
+		main()
+		return
+	}
+	m.Run()
+}
+
+// process is the product, running with an empty home folder and no engines on its PATH.
+type process struct {
+	t      *testing.T
+	cmd    *exec.Cmd
+	exited chan struct{}
+
+	mu     sync.Mutex
+	output bytes.Buffer
+}
+
+func (p *process) Write(data []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.output.Write(data)
+}
+
+func (p *process) text() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.output.String()
+}
+
+func launch(t *testing.T, home string, env []string, args ...string) *process {
+	t.Helper()
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := &process{t: t, cmd: exec.Command(self, args...), exited: make(chan struct{})}
+	p.cmd.Env = append([]string{asProduct + "=1", "HOME=" + home, "GORACE=atexit_sleep_ms=0"}, env...)
+	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = t.TempDir(), p, p
+	if err := p.cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	go func() {
+		_ = p.cmd.Wait()
+		close(p.exited)
+	}()
+	t.Cleanup(func() {
+		if p.kill(); t.Failed() || strings.Contains(p.text(), "DATA RACE") {
+			t.Errorf("output of patchbay %v:\n%s", args, p.text())
+		}
+	})
+	return p
+}
+
+func (p *process) kill() {
+	_ = p.cmd.Process.Kill()
+	<-p.exited
+}
+
+func (p *process) exitCode() int {
+	p.t.Helper()
+	select {
+	case <-p.exited:
+	case <-time.After(patience):
+		p.t.Fatal("the process is still running")
+	}
+	return p.cmd.ProcessState.ExitCode()
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+// await returns the groups of the first match of pattern in the output.
+func (p *process) await(pattern string) (groups []string) {
+	p.t.Helper()
+	eventually(p.t, pattern, func() bool {
+		groups = regexp.MustCompile(pattern).FindStringSubmatch(p.text())
+		return groups != nil
+	})
+	return groups[1:]
+}
+
+func (p *process) address() string {
+	p.t.Helper()
+	return p.await(`gateway listening" address=(\S+)\n`)[0]
+}
+
+func get(t *testing.T, url, bearer string) (status int, body string) {
+	t.Helper()
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
+	request.Header.Set("Authorization", "Bearer "+bearer)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	data, _ := io.ReadAll(response.Body)
+	return response.StatusCode, string(data)
+}
