@@ -1,0 +1,59 @@
+# `make test` sets up what it needs and checks everything. It needs Go, Node.js 20 or
+# later, git, a C compiler for the race detector, and Chromium, which it installs on Debian.
+
+LINT_VERSION := v2.15.0
+LINT := build/tools/$(LINT_VERSION)/golangci-lint
+BUF := ../web/node_modules/.bin/buf
+PACKAGES := web/node_modules/.package-lock.json
+GENERATED := proto/pb web/src/gen web/dist
+
+.PHONY: build generate test check-generated lint test-go test-web test-browser chromium
+.NOTPARALLEL:
+
+build:
+	CGO_ENABLED=0 go build -o build/patchbay ./cmd/patchbay
+
+# Run this after changing proto/ or web/, and commit the result.
+generate: $(PACKAGES)
+	cd proto && $(BUF) generate
+	npm --prefix web run build
+
+test: check-generated lint test-go test-web test-browser
+
+check-generated: $(PACKAGES)
+	@rm -rf build/before && mkdir -p build/before && tar -cf - $(GENERATED) | tar -xf - -C build/before
+	$(MAKE) generate
+	@for path in $(GENERATED); do \
+		diff -rq build/before/$$path $$path || { echo "$$path was stale; it has been rebuilt: commit it"; exit 1; }; \
+	done
+	@rm -rf build/before
+	go mod tidy -diff
+
+# The protocol may only grow, so it is compared with every version that it has had.
+lint: $(LINT) $(PACKAGES)
+	cd proto && $(BUF) lint && $(BUF) format --diff --exit-code
+	cd proto && for commit in $$(git log --format=%H -- patchbay); do \
+		$(BUF) breaking --against "../.git#ref=$$commit,subdir=proto" || exit 1; \
+	done
+	$(LINT) run
+	npm --prefix web run lint
+	npm --prefix web run typecheck
+
+test-go:
+	go test -race ./...
+
+test-web: $(PACKAGES)
+	npm --prefix web test
+
+test-browser: build chromium $(PACKAGES)
+	PATCHBAY_BINARY="$(CURDIR)/build/patchbay" npm --prefix web run e2e
+
+chromium:
+	@test -n "$$CHROMIUM" || command -v chromium >/dev/null || { apt-get update && apt-get install -y chromium; } || \
+		{ echo "Install Chromium, or set CHROMIUM to the path of Chrome or Chromium."; exit 1; }
+
+$(PACKAGES): web/package-lock.json
+	npm --prefix web ci
+
+$(LINT):
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
