@@ -137,7 +137,7 @@ func runAgent(lifecycle fx.Lifecycle, p agentParts) {
 			}
 			p.Log.Info("agent started", "agent_id", p.Link.AgentID)
 			link := uplink.New(p.Link, uplink.Agent{Feed: p.Feed, Chat: runs, History: p.Archive, Settings: p.Providers}, p.Log)
-			stopRuns, stopLink = startAgentLoop(runs.Run), startAgentLoop(link.Run)
+			stopRuns, stopLink = startLoop(runs.Run), startLoop(link.Run)
 			return nil
 		},
 		OnStop: func(ctx context.Context) error {
@@ -158,18 +158,4 @@ func keepAgentID(ctx context.Context, store ports.SettingsStore, given string) (
 	}
 	id := cmp.Or(given, stored, "agent-"+uuid.NewString())
 	return id, store.SaveAgentID(ctx, id)
-}
-
-// startAgentLoop runs loop until the function that it returns is called.
-func startAgentLoop(loop func(context.Context)) (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		loop(ctx)
-	}()
-	return func() {
-		cancel()
-		<-done
-	}
 }

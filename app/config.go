@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/patchbay/patchbay/adapters/httpapi"
 	"github.com/patchbay/patchbay/domain/credentials"
 )
 
@@ -16,6 +17,22 @@ type GatewayConfig struct {
 	AgentTokens string
 	// Addr is the host:port to listen on.
 	Addr string
+	// TLSCert and TLSKey are PEM files. Either turns TLS on; alone, it must hold both.
+	TLSCert, TLSKey string
+	// BasePath is the prefix under which a proxy publishes the gateway.
+	BasePath string
+	// TrustedProxies lists the addresses and ranges whose X-Forwarded-For, -Host and -Prefix are believed.
+	TrustedProxies string
+	// TunnelAddr is a second host:port, on which tunnels are served at "/".
+	TunnelAddr string
+	// TunnelOrigin is the public address of TunnelAddr, or a wildcard such as https://*.preview.example.com.
+	TunnelOrigin string
+	// MetricsToken opens /metrics and nothing else.
+	MetricsToken string
+	ImageProxy   bool
+	// WebDir holds a built web UI to serve in place of Patchbay's own.
+	WebDir string
+
 	// Database is the credentials' file. The journal is kept beside it.
 	Database string
 	// SyncJournal makes chat survive a power cut, at the cost of a disk sync for each commit.
@@ -44,7 +61,9 @@ type GatewayConfig struct {
 // DefaultGatewayConfig has the LiveAgent gateway's limits. Token, Addr and Database are left to the caller.
 func DefaultGatewayConfig() GatewayConfig {
 	return GatewayConfig{
-		AgentTokens: "optional",
+		AgentTokens:    "optional",
+		TrustedProxies: "127.0.0.0/8,::1",
+		ImageProxy:     true,
 
 		MaxBrowsers:          128,
 		MaxAgents:            256,
@@ -68,6 +87,18 @@ func DefaultGatewayConfig() GatewayConfig {
 // CheckAgentTokens says what is wrong with a value for GatewayConfig.AgentTokens.
 func CheckAgentTokens(value string) error {
 	_, err := credentials.ParseAgentPolicy(value)
+	return err
+}
+
+// CheckBasePath says what is wrong with a value for GatewayConfig.BasePath.
+func CheckBasePath(value string) error {
+	_, err := httpapi.ParseBasePath(value)
+	return err
+}
+
+// CheckTrustedProxies says what is wrong with a value for GatewayConfig.TrustedProxies.
+func CheckTrustedProxies(value string) error {
+	_, err := httpapi.ParseTrustedProxies(value)
 	return err
 }
 

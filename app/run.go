@@ -31,9 +31,13 @@ func RunAgent(ctx context.Context, cfg AgentConfig, log *slog.Logger, more ...fx
 func Up(ctx context.Context, gateway GatewayConfig, agent AgentConfig, log *slog.Logger, ready func(signInURL string)) error {
 	gateway.localToken = rand.Text()
 	var listener net.Listener
-	return run(ctx, log, fx.Options(Gateway(gateway), fx.Populate(&listener)), func(ctx context.Context) error {
+	local := new(localListener)
+	return run(ctx, log, fx.Options(Gateway(gateway), fx.Supply(local), fx.Populate(&listener)), func(ctx context.Context) error {
 		base := "http://" + reachable(listener.Addr())
 		agent.GatewayURL, agent.Token = base, gateway.localToken
+		if local.Listener != nil {
+			base, agent.GatewayURL = "https://"+reachable(listener.Addr()), "http://"+local.Addr().String()
+		}
 		return run(ctx, log, Agent(agent), func(ctx context.Context) error {
 			ready(base + "/#token=" + url.QueryEscape(gateway.Token))
 			return waitForEnd(ctx)

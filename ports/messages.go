@@ -10,7 +10,7 @@ import (
 )
 
 // A viewer's outbox takes the bodies below, and also agents.Status,
-// runs.Activity, runs.Update, runs.CatchUp and terminals.Session.
+// runs.Activity, runs.Update, runs.CatchUp, terminals.Session and tunnels.State.
 type (
 	// ChatEvents is consecutive events of one conversation. It is the only body that a viewer may refuse.
 	ChatEvents struct {
@@ -31,11 +31,6 @@ type (
 	}
 	// Settings is an agent's settings, without what only the gateway may see.
 	Settings struct{ JSON string }
-	// TunnelState says whether an agent could serve tunnels.
-	TunnelState struct {
-		Revision uint64
-		Online   bool
-	}
 	// Snapshot is the state that a new viewer starts from. No queue limit applies to it.
 	Snapshot []*Message
 )
@@ -53,7 +48,8 @@ const (
 	NoticeWorkspace
 )
 
-// An agent's outbox takes the bodies below, and also runs.Order and runs.Ack.
+// An agent's outbox takes the bodies below, and also runs.Order, runs.Ack,
+// tunnels.State and tunnels.Frame.
 type (
 	// Ping asks for a pong under the message's request id.
 	Ping struct{}
@@ -76,6 +72,9 @@ type Reply struct {
 	// Envelope is the agent's, without its request id.
 	Envelope []byte
 	Pong     bool
+	// IsShare marks a shared conversation, and ShareToken is that of a share's status.
+	IsShare    bool
+	ShareToken string
 	// Terminal is set if the answer describes terminal sessions.
 	Terminal *terminals.Reply
 	// HiddenSessions are listed in Envelope, but the viewer may not see them.

@@ -29,5 +29,15 @@ type CredentialStore interface {
 	// SetToken adds the agent or replaces its token. A nil name keeps the old one.
 	SetToken(ctx context.Context, id agents.ID, token credentials.Hash, name *string, now time.Time) error
 	Rename(ctx context.Context, id agents.ID, name string) error
+	// Delete also ends the agent's claims.
 	Delete(ctx context.Context, id agents.ID) error
+
+	// Claim gives a public secret, such as a tunnel's slug, to a registered agent
+	// unless another has it, and returns its owner. An agent keeps its newest MaxClaims.
+	Claim(ctx context.Context, secret credentials.Hash, id agents.ID) (agents.ID, error)
+	// Owner returns "" for a secret that nobody has claimed.
+	Owner(ctx context.Context, secret credentials.Hash) (agents.ID, error)
 }
+
+// MaxClaims is how many slugs and share tokens are remembered for one agent.
+const MaxClaims = 10_000

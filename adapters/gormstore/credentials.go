@@ -11,6 +11,7 @@ import (
 
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/credentials"
+	"github.com/patchbay/patchbay/ports"
 )
 
 // The first format is the LiveAgent gateway's own, so its database opens as it is.
@@ -24,6 +25,13 @@ CREATE TABLE IF NOT EXISTS agents (
 	CHECK ((token_sha256 IS NULL) = (token_issued_at IS NULL))
 );
 CREATE INDEX IF NOT EXISTS idx_agents_created_at_agent_id ON agents (created_at, agent_id);
+`, `
+CREATE TABLE claims (
+	id            INTEGER PRIMARY KEY,
+	secret_sha256 TEXT NOT NULL UNIQUE,
+	agent_id      TEXT NOT NULL REFERENCES agents (agent_id) ON DELETE CASCADE
+);
+CREATE INDEX claims_by_agent ON claims (agent_id, id);
 `}
 
 type registrationRow struct {
@@ -116,4 +124,39 @@ func touchedAgent(result *gorm.DB) error {
 		return credentials.ErrUnknownAgent
 	}
 	return result.Error
+}
+
+type claimRow struct {
+	ID           int64
+	SecretSHA256 credentials.Hash `gorm:"column:secret_sha256"`
+	AgentID      agents.ID
+}
+
+func (claimRow) TableName() string { return "claims" }
+
+// Claim implements ports.CredentialStore.
+func (c *Credentials) Claim(ctx context.Context, secret credentials.Hash, id agents.ID) (owner agents.ID, err error) {
+	err = c.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+		if owner, err = ownerOf(tx, secret); err != nil || owner != "" {
+			return err
+		}
+		if err := tx.Create(&claimRow{SecretSHA256: secret, AgentID: id}).Error; err != nil {
+			return err
+		}
+		owner = id
+		newestDropped := tx.Model(&claimRow{}).Select("id").Where("agent_id = ?", id).Order("id DESC").Offset(ports.MaxClaims).Limit(1)
+		return tx.Where("agent_id = ? AND id <= (?)", id, newestDropped).Delete(&claimRow{}).Error
+	})
+	return owner, err
+}
+
+// Owner implements ports.CredentialStore.
+func (c *Credentials) Owner(ctx context.Context, secret credentials.Hash) (agents.ID, error) {
+	return ownerOf(c.db.WithContext(ctx), secret)
+}
+
+func ownerOf(db *gorm.DB, secret credentials.Hash) (agents.ID, error) {
+	var row claimRow
+	err := db.Where("secret_sha256 = ?", secret).Limit(1).Find(&row).Error
+	return row.AgentID, err
 }

@@ -23,8 +23,8 @@ const (
 )
 
 var (
-	errBadFilter = echo.NewHTTPError(http.StatusBadRequest, "invalid status filter")
-	errBadBody   = echo.NewHTTPError(http.StatusBadRequest, "invalid request body")
+	errBadFilter = badRequest("invalid status filter")
+	errBadBody   = badRequest("invalid request body")
 )
 
 type agentEntry struct {
@@ -38,7 +38,7 @@ type agentEntry struct {
 	ConnectedSince int64     `json:"connected_since,omitempty"`
 }
 
-func (s server) listAgents(c echo.Context) error {
+func (s *server) listAgents(c echo.Context) error {
 	filter := strings.ToLower(strings.TrimSpace(c.QueryParam("status")))
 	if filter != "" && filter != "all" && filter != "online" && filter != "offline" {
 		return errBadFilter
@@ -75,7 +75,7 @@ func positive(c echo.Context, name string, fallback int) int {
 	return fallback
 }
 
-func (s server) issueToken(c echo.Context) error {
+func (s *server) issueToken(c echo.Context) error {
 	agent, name, err := agentAndName(c)
 	if err != nil {
 		return err
@@ -87,7 +87,7 @@ func (s server) issueToken(c echo.Context) error {
 	return c.JSON(http.StatusOK, echo.Map{"agent_id": agent, "token": token, "disconnected": disconnected})
 }
 
-func (s server) renameAgent(c echo.Context) error {
+func (s *server) renameAgent(c echo.Context) error {
 	agent, name, err := agentAndName(c)
 	if err != nil {
 		return err
@@ -101,7 +101,7 @@ func (s server) renameAgent(c echo.Context) error {
 	return c.JSON(http.StatusOK, echo.Map{"agent_id": agent, "name": *name})
 }
 
-func (s server) deleteAgent(c echo.Context) error {
+func (s *server) deleteAgent(c echo.Context) error {
 	agent, err := pathAgent(c)
 	if err != nil {
 		return err
@@ -113,17 +113,21 @@ func (s server) deleteAgent(c echo.Context) error {
 	return c.JSON(http.StatusOK, echo.Map{"agent_id": agent, "deleted": true, "disconnected": disconnected})
 }
 
-func pathAgent(c echo.Context) (agent agents.ID, err error) {
-	text := c.Param("id")
-	// echo routes by RawPath when there is one, and leaves it escaped.
+// pathParam unescapes, since echo routes by RawPath when there is one and leaves it escaped.
+func pathParam(c echo.Context, name string) (string, error) {
 	if c.Request().URL.RawPath != "" {
-		text, err = url.PathUnescape(text)
+		return url.PathUnescape(c.Param(name))
 	}
+	return c.Param(name), nil
+}
+
+func pathAgent(c echo.Context) (agent agents.ID, err error) {
+	text, err := pathParam(c, "id")
 	if err == nil {
 		agent, err = agents.ParseID(text)
 	}
 	if err != nil {
-		return "", echo.NewHTTPError(http.StatusBadRequest, err.Error())
+		return "", badRequest(err.Error())
 	}
 	return agent, nil
 }

@@ -1,18 +1,19 @@
-// Package httpapi is the gateway's HTTP surface: health, the admin API, the
-// web UI, and the paths on which links are upgraded.
+// Package httpapi is the gateway's HTTP surface: health, the API, the web UI,
+// and the paths of links, tunnels and the image proxy.
 package httpapi
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io/fs"
 	"log/slog"
 	"net/http"
-	"strings"
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/klauspost/compress/gzhttp"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/patchbay/patchbay/adapters/internal/throttle"
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/credentials"
 	"github.com/patchbay/patchbay/ports"
@@ -31,89 +32,124 @@ type Parts struct {
 		Status(agent agents.ID) agents.Status
 		Statuses() []agents.Status
 	}
+	Relay interface {
+		Ask(ctx context.Context, agent agents.ID, envelope []byte) (ports.Reply, error)
+	}
+	Shares interface {
+		Resolve(ctx context.Context, token string, envelope []byte) (ports.Reply, error)
+	}
+	// Ready names the parts that the gateway needs, and says why each is not working, if it is not.
+	Ready map[string]func(context.Context) error
+
 	BrowserLink, AgentLink, TerminalLink http.Handler
+	Tunnels, Metrics                     http.Handler
+	// ImageProxy is nil if it is switched off.
+	ImageProxy http.Handler
+	// MetricsToken opens /metrics, as the gateway token does.
+	MetricsToken credentials.Hash
+
 	// UI holds index.html and its assets.
-	UI    fs.FS
+	UI fs.FS
+	// UIIsForeign means that UI is not Patchbay's own, whose content policy would break it.
+	UIIsForeign bool
+	// SpoolDir holds uploads on their way to an agent.
+	SpoolDir string
+
 	Usage *ports.Usage
 	Log   *slog.Logger
 }
 
-type server struct{ Parts }
+type server struct {
+	Parts
+	signIns     *throttle.Limiter
+	shareVisits *throttle.Limiter
+	shareSlots  *semaphore.Weighted
+	uploadSlots *semaphore.Weighted
+	uploadBytes *semaphore.Weighted
+}
 
 var reading = []string{http.MethodGet, http.MethodHead}
 
-// New returns the handler of every path.
+// New returns the handler of every path. It belongs inside Proxy.Wrap.
 func New(parts Parts) http.Handler {
-	s := server{parts}
+	s := &server{
+		Parts: parts, signIns: throttle.SignIns(),
+		shareVisits: throttle.New(sharesPerSecond, shareBurst), shareSlots: semaphore.NewWeighted(maxSharesInFlight),
+		uploadSlots: semaphore.NewWeighted(maxUploads), uploadBytes: semaphore.NewWeighted(maxAttachmentBytes),
+	}
+	e := s.newRouter()
+	e.Pre(stripPrefix, s.divertTunnels)
+	get := func(path string, handler echo.HandlerFunc, middleware ...echo.MiddlewareFunc) {
+		e.Match(reading, path, handler, middleware...)
+		e.Match(reading, path+"/", handler, middleware...)
+	}
+	get("/healthz", func(c echo.Context) error { return c.JSON(http.StatusOK, echo.Map{"ok": true}) })
+	get("/readyz", s.ready)
+	get("/metrics", echo.WrapHandler(parts.Metrics), s.requireToken(parts.MetricsToken))
+	get("/ws/v2", echo.WrapHandler(parts.BrowserLink))
+	get("/ws/v2/agent", echo.WrapHandler(parts.AgentLink))
+	get("/ws/v2/terminal", echo.WrapHandler(parts.TerminalLink))
+	get("/ws/v2/stt", noSpeech)
+	get("/image-proxy", s.proxyImage)
+	e.Any("/api/*", echo.WrapHandler(s.apiRouter()))
+	e.Any("/*", s.static, echo.WrapMiddleware(func(next http.Handler) http.Handler { return gzhttp.GzipHandler(next) }), s.answerErrors)
+	return e
+}
+
+func (s *server) newRouter() *echo.Echo {
 	e := echo.New()
 	e.HTTPErrorHandler = s.writeError
-	e.Pre(trimTrailingSlash)
+	return e
+}
 
-	e.Match(reading, "/healthz", func(c echo.Context) error { return c.JSON(http.StatusOK, echo.Map{"ok": true}) })
-	e.GET("/ws/v2", echo.WrapHandler(parts.BrowserLink))
-	e.GET("/ws/v2/agent", echo.WrapHandler(parts.AgentLink))
-	e.GET("/ws/v2/terminal", echo.WrapHandler(parts.TerminalLink))
-
-	// The API has a router of its own, so that its unknown paths and methods do not fall to the UI.
-	api := echo.New()
-	api.HTTPErrorHandler = s.writeError
-	api.Pre(s.guardAPI)
+// apiRouter is apart from the rest, so that the API's unknown paths and methods do not fall to the UI.
+func (s *server) apiRouter() *echo.Echo {
+	api := s.newRouter()
+	api.Pre(trimTrailingSlash, s.guardAPI)
 	api.Match(reading, "/api/status", s.status)
 	api.Match(reading, "/api/agents", s.listAgents)
 	api.POST("/api/agents/:id/token", s.issueToken)
 	api.PATCH("/api/agents/:id", s.renameAgent)
 	api.DELETE("/api/agents/:id", s.deleteAgent)
-	e.Any("/api/*", echo.WrapHandler(api))
-
-	e.Match(reading, "/*", s.static)
-	return e
+	api.POST("/api/files/import", s.importFiles)
+	api.POST("/api/files/import-directory", s.importDirectory)
+	api.Match(reading, sharesPath, s.resolveShare)
+	api.Match(reading, sharesPath+"/:token", s.resolveShare)
+	api.Match(reading, "/api/v2/stt/settings", func(c echo.Context) error { return c.JSONBlob(http.StatusOK, []byte(agents.SpeechOff)) })
+	api.PUT("/api/v2/stt/settings", noSpeech)
+	api.POST("/api/v2/stt/settings/test", noSpeech)
+	return api
 }
 
-// trimTrailingSlash treats "/api/agents/" as "/api/agents".
-func trimTrailingSlash(next echo.HandlerFunc) echo.HandlerFunc {
+func noSpeech(echo.Context) error {
+	return echo.NewHTTPError(http.StatusNotImplemented, "Patchbay has no speech-to-text")
+}
+
+func (s *server) proxyImage(c echo.Context) error {
+	if s.ImageProxy == nil {
+		return echo.NewHTTPError(http.StatusNotFound, "the image proxy is switched off")
+	}
+	s.ImageProxy.ServeHTTP(c.Response(), c.Request())
+	return nil
+}
+
+// ready needs no token, so it names the part that fails and leaves the cause to the log.
+func (s *server) ready(c echo.Context) error {
+	status, parts := http.StatusOK, map[string]bool{}
+	for name, check := range s.Ready {
+		if parts[name] = check(c.Request().Context()) == nil; !parts[name] {
+			status = http.StatusServiceUnavailable
+		}
+	}
+	return c.JSON(status, echo.Map{"ok": status == http.StatusOK, "parts": parts})
+}
+
+// answerErrors answers while the middleware around it can still be written to.
+func (s *server) answerErrors(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		if u := c.Request().URL; len(u.Path) > 1 && u.Path != "/api/" {
-			u.Path, u.RawPath = strings.TrimSuffix(u.Path, "/"), strings.TrimSuffix(u.RawPath, "/")
+		if err := next(c); err != nil {
+			s.writeError(err, c)
 		}
-		return next(c)
+		return nil
 	}
-}
-
-// guardAPI runs before routing, so that a caller without the token learns nothing of the routes.
-func (s server) guardAPI(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		scheme, token, _ := strings.Cut(strings.TrimSpace(c.Request().Header.Get(echo.HeaderAuthorization)), " ")
-		if !strings.EqualFold(scheme, "Bearer") || !s.Directory.IsGatewayToken(token) {
-			return credentials.ErrUnauthorized
-		}
-		c.Response().Header().Set(echo.HeaderCacheControl, "no-store")
-		return next(c)
-	}
-}
-
-var statusOf = map[error]int{
-	credentials.ErrUnauthorized: http.StatusUnauthorized,
-	credentials.ErrUnknownAgent: http.StatusNotFound,
-	credentials.ErrIDFormat:     http.StatusBadRequest,
-	credentials.ErrNameTooLong:  http.StatusBadRequest,
-}
-
-// writeError is the one place where errors become responses. It hides and logs the unexpected.
-func (s server) writeError(err error, c echo.Context) {
-	if c.Response().Committed {
-		return
-	}
-	status, text := http.StatusInternalServerError, "the gateway could not do that; its log has the cause"
-	for known, code := range statusOf {
-		if errors.Is(err, known) {
-			status, text = code, known.Error()
-		}
-	}
-	if refusal, ok := errors.AsType[*echo.HTTPError](err); ok {
-		status, text = refusal.Code, fmt.Sprint(refusal.Message)
-	}
-	if status >= http.StatusInternalServerError {
-		s.Log.Error("request failed", "method", c.Request().Method, "route", c.Path(), "error", err)
-	}
-	_ = c.JSON(status, echo.Map{"error": text})
 }

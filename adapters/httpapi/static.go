@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/labstack/echo/v4"
+
+	"github.com/patchbay/patchbay/adapters/internal/forwarded"
 )
 
 const indexFile = "index.html"
@@ -17,8 +19,9 @@ const indexFile = "index.html"
 var plainHost = regexp.MustCompile(`^[A-Za-z0-9._-]+(:[0-9]+)?$`)
 
 // static serves the web UI. A path that names no file, and does not look like one, gets the index.
-func (s server) static(c echo.Context) error {
-	name := strings.TrimPrefix(path.Clean(c.Request().URL.Path), "/")
+func (s *server) static(c echo.Context) error {
+	r := c.Request()
+	name := strings.TrimPrefix(path.Clean(r.URL.Path), "/")
 	isAsset := strings.HasPrefix(name, "assets/")
 	content, err := fs.ReadFile(s.UI, name)
 	if err != nil && !isAsset && path.Ext(name) == "" {
@@ -31,15 +34,27 @@ func (s server) static(c echo.Context) error {
 	header := c.Response().Header()
 	header.Set(echo.HeaderXContentTypeOptions, "nosniff")
 	header.Set(echo.HeaderReferrerPolicy, "no-referrer")
-	header.Set(echo.HeaderContentSecurityPolicy, contentPolicy(c.Request().Host))
+	if !s.UIIsForeign {
+		header.Set(echo.HeaderContentSecurityPolicy, contentPolicy(forwarded.Of(r).Host))
+	}
 	switch {
 	case name == indexFile:
 		header.Set(echo.HeaderCacheControl, "no-cache, no-store, must-revalidate")
+		content = withBase(content, r.URL.EscapedPath())
 	case isAsset:
 		header.Set(echo.HeaderCacheControl, "public, max-age=31536000, immutable")
 	}
-	http.ServeContent(c.Response(), c.Request(), name, time.Time{}, bytes.NewReader(content))
+	http.ServeContent(c.Response(), r, name, time.Time{}, bytes.NewReader(content))
 	return nil
+}
+
+// withBase points a deep link's relative URLs at the root. Climbing there works whatever prefix a proxy has stripped.
+func withBase(index []byte, urlPath string) []byte {
+	depth := strings.Count(urlPath, "/") - 1
+	if depth < 1 {
+		return index
+	}
+	return bytes.Replace(index, []byte("<head>"), []byte(`<head><base href="`+strings.Repeat("../", depth)+`">`), 1)
 }
 
 // contentPolicy keeps the page from loading or sending anything beyond its own origin.
@@ -50,5 +65,5 @@ func contentPolicy(host string) string {
 		connect += " ws://" + host + " wss://" + host
 	}
 	return "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; connect-src " + connect +
-		"; base-uri 'none'; frame-ancestors 'none'"
+		"; base-uri 'self'; frame-ancestors 'none'"
 }

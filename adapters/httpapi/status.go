@@ -24,7 +24,7 @@ type agentStatus struct {
 	ActiveRuns       uint32    `json:"runtime_active_run_count,omitempty"`
 }
 
-func (s server) status(c echo.Context) error {
+func (s *server) status(c echo.Context) error {
 	list := []agentStatus{}
 	for _, a := range s.Presence.Statuses() {
 		list = append(list, agentStatus{

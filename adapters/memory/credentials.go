@@ -10,17 +10,19 @@ import (
 
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/credentials"
+	"github.com/patchbay/patchbay/ports"
 )
 
 // Credentials is a ports.CredentialStore.
 type Credentials struct {
 	mu     sync.Mutex
 	agents map[agents.ID]credentials.Registration
+	claims map[agents.ID][]credentials.Hash // oldest first
 }
 
 // NewCredentials returns an empty store.
 func NewCredentials() *Credentials {
-	return &Credentials{agents: map[agents.ID]credentials.Registration{}}
+	return &Credentials{agents: map[agents.ID]credentials.Registration{}, claims: map[agents.ID][]credentials.Hash{}}
 }
 
 // Find implements ports.CredentialStore.
@@ -93,5 +95,37 @@ func (c *Credentials) Delete(_ context.Context, id agents.ID) error {
 	defer c.mu.Unlock()
 	_, err := c.find(id)
 	delete(c.agents, id)
+	delete(c.claims, id)
 	return err
+}
+
+// Claim implements ports.CredentialStore.
+func (c *Credentials) Claim(_ context.Context, secret credentials.Hash, id agents.ID) (agents.ID, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if owner := c.owner(secret); owner != "" {
+		return owner, nil
+	}
+	if _, err := c.find(id); err != nil {
+		return "", err
+	}
+	claims := append(c.claims[id], secret)
+	c.claims[id] = claims[max(0, len(claims)-ports.MaxClaims):]
+	return id, nil
+}
+
+// Owner implements ports.CredentialStore.
+func (c *Credentials) Owner(_ context.Context, secret credentials.Hash) (agents.ID, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.owner(secret), nil
+}
+
+func (c *Credentials) owner(secret credentials.Hash) agents.ID {
+	for id, claims := range c.claims {
+		if slices.Contains(claims, secret) {
+			return id
+		}
+	}
+	return ""
 }

@@ -19,12 +19,12 @@ const upAddress = "127.0.0.1:7337"
 func upCommand() *cli.Command {
 	var common commonSettings
 	gateway, agent := app.DefaultGatewayConfig(), app.AgentConfig{Version: version()}
-	gateway.Addr = upAddress
+	gateway.Addr, gateway.ImageProxy = upAddress, false
 	return &cli.Command{
 		Name:      "up",
 		Usage:     "run the gateway, the web UI and an agent for DIR, and print the sign-in URL",
 		ArgsUsage: "[DIR...]",
-		Flags:     slices.Concat(common.flags("patchbay", true), gatewayFlags(&gateway), agentFlags(&agent)),
+		Flags:     slices.Concat(common.flags("patchbay", true), common.logFlags(), gatewayFlags(&gateway), agentFlags(&agent)),
 		Action: func(ctx context.Context, c *cli.Command) (err error) {
 			if err := common.resolve(); err != nil {
 				return err
@@ -51,10 +51,14 @@ func serveCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "serve",
 		Usage: "run the gateway and the web UI, for agents on other machines",
-		Flags: slices.Concat(common.flags("liveagent", true), gatewayFlags(&gateway)),
+		Flags: slices.Concat(common.flags("liveagent", true), common.logFlags(), gatewayFlags(&gateway)),
 		Action: func(ctx context.Context, c *cli.Command) error {
 			if c.Args().Present() {
 				return errors.New("serve takes only flags; to work in a folder, use up or agent")
+			}
+			if common.dataDir == "" {
+				// Where the LiveAgent gateway keeps it when there is no home folder.
+				common.dataDir, gateway.Database = ".", cmp.Or(gateway.Database, "liveagent-gateway.db")
 			}
 			if err := common.resolve(); err != nil {
 				return err
@@ -74,7 +78,7 @@ func agentCommand() *cli.Command {
 		Name:      "agent",
 		Usage:     "run a headless agent for DIR that dials a gateway",
 		ArgsUsage: "[DIR...]",
-		Flags:     slices.Concat([]cli.Flag{gateway}, common.flags("patchbay", false), agentFlags(&agent)),
+		Flags:     slices.Concat([]cli.Flag{gateway}, common.flags("patchbay", false), common.logFlags(), agentFlags(&agent)),
 		Action: func(ctx context.Context, c *cli.Command) error {
 			if err := common.resolve(); err != nil {
 				return err

@@ -34,14 +34,29 @@ func variables(flag string, liveAgentSuffixes ...string) cli.ValueSourceChain {
 	return chain
 }
 
-// In the three kinds of flag below, what setting holds now is the default. As
+// In the flags below, what setting holds now is the default. As
 // with the LiveAgent gateway, a blank text or a number below 1 leaves it so.
 
-func text(name string, setting *string, usage string, liveAgentSuffixes ...string) cli.Flag {
+func text(name string, setting *string, usage string, liveAgentSuffixes ...string) *cli.StringFlag {
 	return &cli.StringFlag{
 		Name: name, Value: *setting, Usage: usage, Sources: variables(name, liveAgentSuffixes...),
 		Config: cli.StringConfig{TrimSpace: true}, Action: setIfAboveZero(setting),
 	}
+}
+
+// checked makes a bad value stop the start, naming the flag or variable that gave it.
+func checked(flag *cli.StringFlag, check func(string) error) cli.Flag {
+	flag.Validator = func(value string) error {
+		if value == "" {
+			return nil
+		}
+		return check(value)
+	}
+	return flag
+}
+
+func toggle(name string, setting *bool, usage string) cli.Flag {
+	return &cli.BoolFlag{Name: name, Value: *setting, Destination: setting, Usage: usage, Sources: variables(name)}
 }
 
 func count(name string, setting *int, usage string, liveAgentSuffixes ...string) cli.Flag {

@@ -26,25 +26,31 @@ func main() {
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	root := &cli.Command{
-		Name:        "patchbay",
-		Usage:       "connect any browser to the coding agents on your own machines",
-		Description: "With no command it runs up, or serve if -token or LIVEAGENT_GATEWAY_TOKEN is given.",
-		Version:     version(),
-		Commands:    []*cli.Command{upCommand(), serveCommand(), agentCommand()},
-		Writer:      stdout,
-		ErrWriter:   stderr,
-		Action: func(_ context.Context, c *cli.Command) error {
-			return fmt.Errorf("there is no command %q; see patchbay --help", c.Args().First())
-		},
+		Name:           "patchbay",
+		Usage:          "connect any browser to the coding agents on your own machines",
+		Description:    "With no command it runs up, or serve if -token or LIVEAGENT_GATEWAY_TOKEN is given.",
+		Version:        version(),
+		Commands:       []*cli.Command{upCommand(), serveCommand(), agentCommand(), agentsCommand()},
+		Writer:         stdout,
+		ErrWriter:      stderr,
+		Action:         noSuchCommand,
 		ExitErrHandler: func(context.Context, *cli.Command, error) {},
 	}
-	for _, c := range append(root.Commands, root) {
+	_ = root.Walk(func(c *cli.Command) error {
 		c.DisableSliceFlagSeparator = true // an engine's command line may hold commas
 		c.OnUsageError = func(_ context.Context, c *cli.Command, err error, _ bool) error {
 			return fmt.Errorf("%w; see %s --help", err, c.FullName())
 		}
-	}
+		return nil
+	})
 	return root.Run(ctx, withCommand(args))
+}
+
+func noSuchCommand(_ context.Context, c *cli.Command) error {
+	if !c.Args().Present() {
+		return cli.ShowSubcommandHelp(c)
+	}
+	return fmt.Errorf("there is no command %q; see %s --help", c.Args().First(), c.FullName())
 }
 
 // withCommand names the command if args do not. A LiveAgent gateway's command line means serve.
@@ -55,10 +61,14 @@ func withCommand(args []string) []string {
 	}
 	command := "up"
 	_, hasToken := variable(liveAgentPrefix + "TOKEN").Lookup()
-	if hasToken || slices.ContainsFunc(rest, func(arg string) bool { return flagName(arg) == "token" }) {
+	if hasToken || hasFlag(rest, "token") {
 		command = "serve"
 	}
 	return slices.Concat(args[:1], []string{command}, rest)
+}
+
+func hasFlag(args []string, name string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool { return flagName(arg) == name })
 }
 
 func flagName(arg string) string {

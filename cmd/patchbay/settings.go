@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"os"
@@ -16,6 +17,7 @@ type commonSettings struct {
 	token, tokenFile string
 	dataDir          string
 	logLevel         slog.Level
+	logJSON          bool
 }
 
 // flags keeps data in the user's configuration folder, under folder, unless told otherwise.
@@ -31,17 +33,26 @@ func (s *commonSettings) flags(folder string, isGateway bool) []cli.Flag {
 		text("token", &s.token, "the gateway's `TOKEN`; other users of the machine can read a command line, so prefer --token-file", tokenAliases...),
 		text("token-file", &s.tokenFile, "read the token from `FILE`"),
 		text("data-dir", &s.dataDir, "keep data in `DIR`", dataAliases...),
-		&cli.StringFlag{
-			Name: "log-level", Value: "info", Usage: "log from this `LEVEL` up: debug, info, warn or error", Sources: variables("log-level"),
-			Validator: func(name string) error { return s.logLevel.UnmarshalText([]byte(name)) },
-		},
 	}
 }
 
-func (s *commonSettings) resolve() (err error) {
-	switch {
-	case s.dataDir == "":
+func (s *commonSettings) logFlags() []cli.Flag {
+	setLevel := func(name string) error { return s.logLevel.UnmarshalText([]byte(name)) }
+	return []cli.Flag{
+		checked(text("log-level", new("info"), "log from this `LEVEL` up: debug, info, warn or error"), setLevel),
+		toggle("log-json", &s.logJSON, "log JSON lines"),
+	}
+}
+
+func (s *commonSettings) resolve() error {
+	if s.dataDir == "" {
 		return errors.New("there is no home folder to keep data in: give --data-dir")
+	}
+	return s.readTokenFile()
+}
+
+func (s *commonSettings) readTokenFile() (err error) {
+	switch {
 	case s.token != "" && s.tokenFile != "":
 		return errors.New("both a token and a token file are set: give only one")
 	case s.tokenFile != "":
@@ -51,23 +62,41 @@ func (s *commonSettings) resolve() (err error) {
 }
 
 func (s *commonSettings) logger(c *cli.Command) *slog.Logger {
-	return slog.New(slog.NewTextHandler(c.Root().ErrWriter, &slog.HandlerOptions{Level: s.logLevel}))
+	out, options := c.Root().ErrWriter, &slog.HandlerOptions{Level: s.logLevel}
+	if s.logJSON {
+		return slog.New(slog.NewJSONHandler(out, options))
+	}
+	return slog.New(slog.NewTextHandler(out, options))
 }
 
 func gatewayFlags(g *app.GatewayConfig) []cli.Flag {
 	return []cli.Flag{
 		text("http-addr", &g.Addr, "listen on `HOST:PORT`", "HTTP_ADDR"),
 		text("agent-db", &g.Database, "the credentials' `FILE`, if not gateway.db in the data folder; the journal is kept beside it", "AGENT_DB"),
-		&cli.StringFlag{
-			Name: "agent-tokens", Value: g.AgentTokens, Destination: &g.AgentTokens, Sources: variables("agent-tokens"), Validator: app.CheckAgentTokens,
-			Usage: "`WHEN` an agent needs a token of its own: optional, when-issued or required",
-		},
-		&cli.BoolFlag{Name: "journal-sync", Destination: &g.SyncJournal, Usage: "sync each commit, so that chat survives a power cut", Sources: variables("journal-sync")},
+		checked(text("agent-tokens", &g.AgentTokens, "`WHEN` an agent needs a token of its own: optional, when-issued or required"), app.CheckAgentTokens),
+		toggle("journal-sync", &g.SyncJournal, "sync each commit, so that chat survives a power cut"),
+
+		text("tls-cert", &g.TLSCert, "serve HTTPS with the certificate in this PEM `FILE`", "TLS_CERT"),
+		text("tls-key", &g.TLSKey, "the certificate's key, in this PEM `FILE`", "TLS_KEY"),
+		checked(text("base-path", &g.BasePath, "the `PREFIX` under which a proxy publishes the gateway"), app.CheckBasePath),
+		checked(text("trusted-proxies", &g.TrustedProxies, "believe forwarded headers from these `ADDRESSES` and ranges, or none"), app.CheckTrustedProxies),
+		text("tunnel-addr", &g.TunnelAddr, "also serve tunnels at / on this `HOST:PORT`"),
+		text("tunnel-origin", &g.TunnelOrigin, "the public `URL` of --tunnel-addr, or a wildcard such as https://*.preview.example.com"),
+		text("metrics-token", &g.MetricsToken, "a `TOKEN` that opens /metrics and nothing else"),
+		toggle("image-proxy", &g.ImageProxy, "fetch remote images for LiveAgent's web UI, for anyone who asks"),
+		text("web-dir", &g.WebDir, "serve the web UI built into `DIR` in place of Patchbay's own"),
 
 		count("max-browser-connections", &g.MaxBrowsers, "most browser links", "MAX_BROWSER_CONNECTIONS"),
 		count("max-agent-connections", &g.MaxAgents, "most agent links", "MAX_AGENT_CONNECTIONS"),
 		count("max-terminal-connections", &g.MaxTerminals, "most terminal links, of both roles", "MAX_TERMINAL_CONNECTIONS"),
 		count("max-message-bytes", &g.MaxAgentMessageBytes, "largest message from an agent", "MAX_MESSAGE_BYTES", "GRPC_MAX_MESSAGE_BYTES"),
+		// The old name beats the variables but not the new name, which an alias could not say.
+		&cli.IntFlag{Name: "grpc-max-message-bytes", Hidden: true, Action: func(ctx context.Context, c *cli.Command, bytes int) error {
+			if hasFlag(c.Root().Args().Slice(), "max-message-bytes") {
+				return nil
+			}
+			return setIfAboveZero(&g.MaxAgentMessageBytes)(ctx, c, bytes)
+		}},
 		count("websocket-write-queue-size", &g.WriteQueueSize, "how far a viewer may fall behind, in units of 16 KiB", "WS_WRITE_QUEUE_SIZE"),
 
 		duration("request-timeout", &g.RequestTimeout, "time for an agent to answer a request", "REQUEST_TIMEOUT"),
@@ -79,6 +108,11 @@ func gatewayFlags(g *app.GatewayConfig) []cli.Flag {
 		duration("chat-delivery-timeout", &g.ChatDeliveryTimeout, "time for a prompt to be written to its agent", "CHAT_DELIVERY_TIMEOUT"),
 		duration("chat-start-timeout", &g.ChatStartTimeout, "time after that for the run to start", "CHAT_START_TIMEOUT"),
 		duration("chat-render-start-timeout", &g.ChatRenderStartTimeout, "further time for the run to start", "CHAT_RENDER_START_TIMEOUT"),
+
+		// The LiveAgent gateway accepts these and does nothing with them.
+		&cli.StringFlag{Name: "grpc-addr", Hidden: true},
+		&cli.StringFlag{Name: "command-queue-timeout", Hidden: true},
+		&cli.StringFlag{Name: "relay-buffer-seconds", Hidden: true},
 	}
 }
 

@@ -67,6 +67,7 @@ func TestSettingsSetGatesAndLoseSpeechSecrets(t *testing.T) {
 		{`{"a":"<b>","sttSecretSync":{"key":"secret"}}`, `{"a":"<b>"}`, before},
 		{`{"stt\u0053ecretSync":"secret"}`, `{}`, before},
 		{`{"sttSecretSync":"secret"`, `{}`, before},
+		{`{"stt":{"enabled":true,"providers":{"p":{"apiKey":"secret"}}}}`, `{"stt":{"enabled":false,"provider":null,"providers":{}}}`, before},
 		{`null`, `{}`, before},
 	} {
 		if c.public == "" {

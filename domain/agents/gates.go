@@ -3,7 +3,6 @@ package agents
 import (
 	"encoding/json"
 	"errors"
-	"strings"
 )
 
 // Gates is a set of the features that an agent has opened to browsers.
@@ -33,32 +32,17 @@ var gateSettings = map[string]Gates{
 	"enableWebTunnels":     GateTunnels,
 }
 
-// speechSecrets is the key under which a desktop sends raw provider keys.
-const speechSecrets = "sttSecretSync"
-
 // Any reports whether at least one of wanted is open.
 func (g Gates) Any(wanted Gates) bool { return g&wanted != 0 }
 
 // ReadSettings takes a settings_sync. It returns the gates afterwards and the
 // text that browsers may see.
 func (g Gates) ReadSettings(settingsJSON string) (after Gates, public string) {
-	var settings map[string]json.RawMessage
-	if json.Unmarshal([]byte(settingsJSON), &settings) != nil || settings == nil {
-		// Secrets cannot be cut out of what does not parse; an empty object changes nothing.
-		return g, "{}"
-	}
+	settings, public := readSettings(settingsJSON)
 	if remote, ok := settings["remote"]; ok {
 		g = parseGates(remote)
 	}
-	if _, ok := settings[speechSecrets]; !ok {
-		return g, settingsJSON
-	}
-	delete(settings, speechSecrets)
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(settings) // it was just parsed
-	return g, strings.TrimSpace(out.String())
+	return g, public
 }
 
 func parseGates(remote json.RawMessage) (open Gates) {

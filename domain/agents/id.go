@@ -20,7 +20,12 @@ var (
 	ErrIDRequired = errors.New("agent_id is required")
 	ErrOffline    = errors.New("agent offline")
 	ErrTimeout    = errors.New("request timed out")
+	// ErrLeft is ErrOffline for an agent that had been sent the request.
+	ErrLeft = fmt.Errorf("%w", ErrOffline)
 )
+
+// ErrBacklog means that an agent's link has no room for a request.
+var ErrBacklog = errors.New("the agent is not keeping up; try again shortly")
 
 var canonical = regexp.MustCompile(`^agent-[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$`)
 

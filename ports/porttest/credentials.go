@@ -43,7 +43,24 @@ func CredentialStore(t *testing.T, store ports.CredentialStore) {
 	must(t, err)
 	equal(t, list, []credentials.Registration{{Agent: "z", CreatedAt: at(5), Token: "third", TokenIssuedAt: at(5)}, {Agent: "B", CreatedAt: at(10)}, b})
 
+	claim := func(id agents.ID) agents.ID {
+		t.Helper()
+		owner, err := store.Claim(ctx, "slug", id)
+		must(t, err)
+		stored, err := store.Owner(ctx, "slug")
+		must(t, err)
+		equal(t, stored, owner)
+		return owner
+	}
+	if _, err := store.Claim(ctx, "slug", "unregistered"); err == nil {
+		t.Fatal("an unregistered agent made a claim")
+	}
+	equal(t, []agents.ID{claim("b"), claim("z"), claim("b")}, []agents.ID{"b", "b", "b"})
+
 	must(t, store.Delete(ctx, "b"))
+	owner, err := store.Owner(ctx, "slug")
+	must(t, err)
+	equal(t, []agents.ID{owner, claim("z")}, []agents.ID{"", "z"})
 	_, err = store.Find(ctx, "b")
 	expectError(t, err, credentials.ErrUnknownAgent)
 	equal(t, find("B").Agent, "B")

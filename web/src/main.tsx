@@ -1,15 +1,22 @@
 import "./ui/theme.css";
 import "./ui/controls.css";
-import { StrictMode } from "react";
+import { type ReactNode, StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { App } from "./app/App";
+import { SharePage } from "./share/SharePage";
+import { shareToken } from "./share/share";
 import { browserStorage } from "./state/storage";
 
-const root = document.getElementById("root");
-if (root) {
-  createRoot(root).render(
-    <StrictMode>
-      <App storage={browserStorage(new URL(".", location.href).pathname)} />
-    </StrictMode>,
-  );
+function page(): ReactNode {
+  // The gateway serves a deep link with a <base> that leads to its root.
+  const root = new URL(".", document.baseURI);
+  const token = shareToken(new URL(location.href), root);
+  if (token) return <SharePage root={root} token={token} />;
+  // Every other route is in the root's fragment.
+  document.querySelector("base")?.remove();
+  history.replaceState(null, "", root.pathname + location.search + location.hash);
+  return <App storage={browserStorage(root.pathname)} />;
 }
+
+const container = document.getElementById("root");
+if (container) createRoot(container).render(<StrictMode>{page()}</StrictMode>);

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/patchbay/patchbay/adapters/ws/internal/wire"
+	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/terminals"
 	"github.com/patchbay/patchbay/ports"
 	"github.com/patchbay/patchbay/proto/pb"
@@ -54,6 +55,7 @@ func chat(h handler) handler {
 var (
 	replyArms = (&pb.AgentEnvelope{}).ProtoReflect().Descriptor().Oneofs().ByName("payload").Fields()
 	pongArm   = replyArms.ByName("pong").Number()
+	shareArm  = replyArms.ByName("history_share_resolve_resp").Number()
 
 	// handlers has the arms that the gateway reads. Any other answers a request, undecoded.
 	handlers = byNumber(map[protoreflect.Name]handler{
@@ -66,6 +68,16 @@ var (
 		"runtime_status":        on((*session).runtimeStatus),
 		"terminal_event":        on((*session).terminalEvent),
 		"terminal_response":     on((*session).terminalResponse),
+		"tunnel_desired":        on((*session).tunnelsDesired),
+		"tunnel_probe_report":   on((*session).tunnelsProbed),
+		"tunnel_frame":          on((*session).tunnelFrame),
+		"settings_get_resp":     on((*session).settingsResponse),
+		"history_share_get_resp": on(func(s *session, e envelope, m *pb.HistoryShareGetResponse) {
+			s.answer(e, ports.Reply{ShareToken: strings.TrimSpace(m.Share.GetToken())})
+		}),
+		"history_share_set_resp": on(func(s *session, e envelope, m *pb.HistoryShareSetResponse) {
+			s.answer(e, ports.Reply{ShareToken: strings.TrimSpace(m.Share.GetToken())})
+		}),
 		"settings_sync": on(func(s *session, _ envelope, m *pb.SettingsSyncEvent) {
 			s.Mirror.Settings(s.agent, m.SettingsJson)
 		}),
@@ -114,18 +126,18 @@ func (s *session) receive(message []byte) error {
 	if handle := handlers[e.arm.Number]; handle != nil {
 		return handle(s, e)
 	}
-	s.answer(e, nil)
+	s.answer(e, ports.Reply{Pong: e.arm.Number == pongArm, IsShare: e.arm.Number == shareArm})
 	return nil
 }
 
 // answer passes a reply on with its bytes as they came, less the gateway's own request id.
-func (s *session) answer(e envelope, sessions *terminals.Reply) {
-	reply := ports.Reply{Pong: e.arm.Number == pongArm, Terminal: sessions}
+func (s *session) answer(e envelope, reply ports.Reply) {
 	_ = wire.Scan(e.whole, func(f wire.Field) { // receive has scanned it
-		if f.Number != wire.RequestID && (f.Number == e.arm.Number || replyArms.ByNumber(f.Number) == nil) {
+		if f.Number != wire.RequestID && replyArms.ByNumber(f.Number) == nil {
 			reply.Envelope = append(reply.Envelope, f.Whole...)
 		}
 	})
+	reply.Envelope = append(reply.Envelope, e.arm.Whole...)
 	s.Presence.Answer(s.link, e.id, reply)
 }
 
@@ -141,7 +153,15 @@ func (s *session) terminalResponse(e envelope, m *pb.TerminalResponse) {
 	for _, each := range m.Sessions {
 		reply.Sessions = append(reply.Sessions, *terminalSession(each))
 	}
-	s.answer(e, reply)
+	s.answer(e, ports.Reply{Terminal: reply})
+}
+
+func (s *session) settingsResponse(e envelope, m *pb.SettingsGetResponse) {
+	if m.SettingsJson != "" {
+		m.SettingsJson = agents.PublicSettings(m.SettingsJson)
+	}
+	e.arm.Whole = wire.Append(nil, e.arm.Number, wire.Marshal(m))
+	s.answer(e, ports.Reply{})
 }
 
 func terminalSession(m *pb.TerminalSession) *terminals.Session {

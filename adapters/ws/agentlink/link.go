@@ -17,6 +17,7 @@ import (
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/runs"
 	"github.com/patchbay/patchbay/domain/terminals"
+	"github.com/patchbay/patchbay/domain/tunnels"
 	"github.com/patchbay/patchbay/ports"
 	"github.com/patchbay/patchbay/proto/pb"
 )
@@ -24,6 +25,7 @@ import (
 const (
 	maxControlBytes = 32 << 20 // prompts go here too
 	maxDataBytes    = 64 << 20 // one viewer's requests at their largest
+	maxTunnelBytes  = 48 << 20
 )
 
 // UseCases is what the link calls.
@@ -50,6 +52,11 @@ type UseCases struct {
 		Transfer(agent agents.ID, payload []byte)
 		Queue(agent agents.ID, conversation string, revision uint64, payload []byte)
 		Processes(agent agents.ID, revision uint64, payload []byte)
+	}
+	Tunnels interface {
+		Desire(agent agents.ID, specs []tunnels.Spec)
+		Probed(agent agents.ID, local map[string]*tunnels.Health)
+		Frame(agent agents.ID, frame tunnels.Frame)
 	}
 	Workspace interface {
 		Activity(agent agents.ID, workdir string, payload []byte)
@@ -102,7 +109,7 @@ func serve(c *socket.Conn, hello *pb.ClientHello, listener *ws.Listener, uses *U
 	period := listener.Config.AgentHeartbeat
 	welcome := socket.Welcome{
 		SessionID: s.link.Presence.SessionID,
-		Limits:    socket.Limits{Control: maxControlBytes, Data: maxDataBytes},
+		Limits:    socket.Limits{Control: maxControlBytes, Data: maxDataBytes, Bulk: maxTunnelBytes},
 		Heartbeat: socket.Heartbeat{Period: period, Silence: 3 * period, Beat: out.ping},
 	}
 	var disconnect func()

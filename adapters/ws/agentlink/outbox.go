@@ -10,11 +10,12 @@ import (
 	"github.com/patchbay/patchbay/adapters/ws/internal/socket"
 	"github.com/patchbay/patchbay/adapters/ws/internal/wire"
 	"github.com/patchbay/patchbay/domain/runs"
+	"github.com/patchbay/patchbay/domain/tunnels"
 	"github.com/patchbay/patchbay/ports"
 	"github.com/patchbay/patchbay/proto/pb"
 )
 
-// outbox is an agent's ports.Outbox. Chat and pings go ahead of relayed requests.
+// outbox is an agent's ports.Outbox. Chat and pings go ahead of relayed requests, and those ahead of tunnels.
 type outbox struct{ *socket.Conn }
 
 func (o *outbox) Send(m *ports.Message) error {
@@ -22,6 +23,10 @@ func (o *outbox) Send(m *ports.Message) error {
 		return o.Queue(envelopeFrame(socket.Data, m, request.Envelope))
 	}
 	frame := envelopeFrame(socket.Control, m, wire.Marshal(envelopeOf(m.Body)))
+	if tunnelled, ok := m.Body.(tunnels.Frame); ok {
+		frame.Class, frame.Urgent = socket.Bulk, tunnelled.Kind == tunnels.Cancel
+		return o.Queue(frame)
+	}
 	if order, ok := m.Body.(runs.Order); ok && order.Command != nil {
 		return o.Queue(frame)
 	}
@@ -35,9 +40,8 @@ func (o *outbox) ping() {
 
 func envelopeFrame(class socket.Class, m *ports.Message, envelope []byte) socket.Frame {
 	size := wire.Size(wire.RequestID, len(m.RequestID)) + len(envelope)
-	head := wire.AppendHeader(make([]byte, 0, 2*wire.MaxHeaderBytes+len(m.RequestID)), wire.Size(wire.Carried, size))
-	head = wire.Append(wire.AppendPrefix(head, wire.Carried, size), wire.RequestID, m.RequestID)
-	return socket.Frame{Class: class, Head: head, Body: envelope, Message: m}
+	head := wire.AppendPrefix(make([]byte, 0, wire.MaxHeaderBytes+len(m.RequestID)), wire.Carried, size)
+	return socket.Frame{Class: class, Head: wire.Append(head, wire.RequestID, m.RequestID), Body: envelope, Fragmented: true, Message: m}
 }
 
 func envelopeOf(body any) *pb.GatewayEnvelope {
@@ -54,6 +58,10 @@ func envelopeOf(body any) *pb.GatewayEnvelope {
 			command = convert.CommandTo(b.Command)
 		}
 		e.Payload = &pb.GatewayEnvelope_ChatCommand{ChatCommand: command}
+	case tunnels.State:
+		e.Payload = &pb.GatewayEnvelope_TunnelState{TunnelState: convert.TunnelStateTo(b)}
+	case tunnels.Frame:
+		e.Payload = &pb.GatewayEnvelope_TunnelFrame{TunnelFrame: tunnelFrameTo(b)}
 	case ports.Ping:
 		e.Payload = &pb.GatewayEnvelope_Ping{Ping: &pb.PingRequest{Timestamp: e.Timestamp}}
 	case ports.Watch:

@@ -5,10 +5,12 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/patchbay/patchbay/adapters/ws/internal/convert"
 	"github.com/patchbay/patchbay/adapters/ws/internal/wire"
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/runs"
 	"github.com/patchbay/patchbay/domain/terminals"
+	"github.com/patchbay/patchbay/domain/tunnels"
 	"github.com/patchbay/patchbay/ports"
 	"github.com/patchbay/patchbay/proto/pb"
 )
@@ -142,8 +144,8 @@ func typedFrame(body any) *pb.WebServerFrame {
 		frame.Payload = &pb.WebServerFrame_ChatSubscriptionReset{ChatSubscriptionReset: &pb.ChatSubscriptionReset{ConversationId: b.Conversation}}
 	case ports.Settings:
 		frame.Payload = &pb.WebServerFrame_SettingsEvent{SettingsEvent: &pb.SettingsSyncEvent{SettingsJson: b.JSON}}
-	case ports.TunnelState:
-		frame.Payload = &pb.WebServerFrame_TunnelState{TunnelState: &pb.TunnelStateSnapshot{Revision: b.Revision, AgentOnline: b.Online}}
+	case tunnels.State:
+		frame.Payload = &pb.WebServerFrame_TunnelState{TunnelState: convert.TunnelStateTo(b)}
 	default:
 		panic(fmt.Sprintf("a viewer cannot be sent a %T", body))
 	}

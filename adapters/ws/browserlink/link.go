@@ -103,7 +103,7 @@ func Handler(listener *ws.Listener, uses UseCases) http.Handler {
 func serve(c *socket.Conn, listener *ws.Listener, uses *UseCases) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	v := &viewer{UseCases: uses, outbox: &outbox{c}, usage: listener.Usage, log: listener.Log, ctx: ctx, rate: rate.NewLimiter(framesPerSecond, frameBurst)}
+	v := &viewer{UseCases: uses, outbox: &outbox{c, listener.Usage}, usage: listener.Usage, log: listener.Log, ctx: ctx, rate: rate.NewLimiter(framesPerSecond, frameBurst)}
 	welcome := socket.Welcome{
 		Limits:    socket.Limits{Control: maxControlBytes, Data: maxDataBytes, Events: listener.Config.EventBacklogBytes},
 		Heartbeat: c.BrowserHeartbeat(v.ping),

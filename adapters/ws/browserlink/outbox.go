@@ -20,7 +20,10 @@ var (
 )
 
 // outbox is a viewer's ports.Outbox.
-type outbox struct{ *socket.Conn }
+type outbox struct {
+	*socket.Conn
+	usage *ports.Usage
+}
 
 func (o *outbox) Send(m *ports.Message) error {
 	switch body := m.Body.(type) {
@@ -32,6 +35,7 @@ func (o *outbox) Send(m *ports.Message) error {
 		build, size := catchUpFrame(m, body)
 		return o.answer(m.RequestID, socket.Frame{Class: socket.Data, Build: build, BuildBytes: size})
 	case ports.ChatReset:
+		o.usage.Resets.Add(1)
 		// The viewer will ask for these again.
 		o.Withdraw(func(queued *ports.Message) bool {
 			return queued.Agent == m.Agent && queued.Body.(ports.ChatEvents).Conversation == body.Conversation
@@ -60,11 +64,13 @@ func (o *outbox) sendSnapshot(snapshot ports.Snapshot) (err error) {
 // answer queues a reply. One that does not fit fails alone, and visibly.
 func (o *outbox) answer(id string, f socket.Frame) error {
 	if len(f.Head)+len(f.Body) > maxDataBytes {
+		o.usage.DroppedItems.Add(1)
 		o.fail(id, errTooLarge)
 		return ports.ErrFull
 	}
 	err := o.Queue(f)
 	if errors.Is(err, ports.ErrFull) {
+		o.usage.DroppedItems.Add(1)
 		o.fail(id, errNoRoom)
 	}
 	return err

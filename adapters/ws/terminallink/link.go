@@ -83,6 +83,8 @@ func (l link) serve(c *socket.Conn) {
 	}
 	defer leave()
 	l.usage.TerminalConnects.Add(1)
+	l.usage.TerminalsActive.Add(1)
+	defer l.usage.TerminalsActive.Add(-1)
 	c.Read(func(message []byte) error {
 		frame, ok, err := decode(message)
 		if ok {

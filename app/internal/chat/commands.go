@@ -58,7 +58,7 @@ func (s *Service) Submit(ctx context.Context, from ports.Caller, command *runs.C
 	if repeated, err := s.repeat(from, command.Key); repeated || err != nil {
 		return err
 	}
-	if err := s.book.Load().refusal(); err != nil {
+	if err := s.Ready(); err != nil {
 		return err
 	}
 	if err := s.wake(ctx, from.Agent, true); err != nil {

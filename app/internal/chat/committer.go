@@ -33,16 +33,20 @@ func (c *committer) commit(ctx context.Context, group []entry) {
 	defer clear(c.changes)
 	if stored > 0 {
 		if err := c.journal.Commit(ctx, c.changes); err != nil {
+			c.usage.CommitFailures.Add(1)
 			c.fail(ctx, group, err)
 			return
 		}
+		c.usage.Commit.Observe(time.Since(began))
 	}
 	for _, e := range group {
 		if e.done != nil {
 			e.done(nil)
 		}
 		for i := range e.outcomes {
-			c.reveal(e.agent, &e.outcomes[i])
+			if c.reveal(e.agent, &e.outcomes[i]); len(e.outcomes[i].Change.Events) > 0 {
+				c.usage.Delivery.Observe(time.Since(e.arrived))
+			}
 		}
 	}
 	// A lone step means a quiet gateway, which must not make the next one wait.

@@ -25,7 +25,7 @@ func (s *Service) fromAgent(agent agents.ID, take func(*desk) error) {
 	}
 	s.owed.Store(agent, true)
 	// The journal may have recovered since it refused this.
-	if s.book.Load().refusal() == nil {
+	if s.Ready() == nil {
 		s.settle(agent)
 	}
 }
@@ -51,7 +51,8 @@ func (d *desk) stream(batch runs.Batch) (handled bool, err error) {
 	if t.conversation.CurrentRun() != batch.RunID {
 		return false, nil
 	}
-	return true, d.book.queue.add(d.book, entry{agent: d.agent, outcomes: []runs.Outcome{t.apply(batch, time.Now())}})
+	now := time.Now()
+	return true, d.book.queue.add(d.book, entry{agent: d.agent, arrived: now, outcomes: []runs.Outcome{t.apply(batch, now)}})
 }
 
 // ingress applies an input that is answered with an ack. invalid is the code for one that names no run.

@@ -2,6 +2,7 @@ package chat
 
 import (
 	"sync"
+	"time"
 
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/runs"
@@ -18,6 +19,7 @@ const (
 type entry struct {
 	agent    agents.ID
 	outcomes []runs.Outcome
+	arrived  time.Time
 	// done, if set, runs on the committer before the outcomes are sent. It must not wait.
 	done func(error)
 }

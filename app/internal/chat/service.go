@@ -73,6 +73,9 @@ func (s *Service) Load(ctx context.Context) error {
 	return nil
 }
 
+// Ready returns why commands are refused, if they are.
+func (s *Service) Ready() error { return s.book.Load().refusal() }
+
 // Run commits and sweeps until ctx ends, and then commits what is left.
 func (s *Service) Run(ctx context.Context) {
 	sweep := time.NewTicker(sweepPeriod)
@@ -93,7 +96,7 @@ func (s *Service) Run(ctx context.Context) {
 			s.abandon(errStopping)
 			return
 		}
-		if retry == nil && s.book.Load().refusal() != nil {
+		if retry == nil && s.Ready() != nil {
 			retry = time.After(retryPeriod)
 		}
 	}

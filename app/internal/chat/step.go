@@ -24,7 +24,8 @@ func (d *desk) change(build func(*step) error) error {
 	if err := d.book.refusal(); err != nil {
 		return err
 	}
-	s := &step{desk: d, now: time.Now(), entry: entry{agent: d.agent}}
+	now := time.Now()
+	s := &step{desk: d, now: now, entry: entry{agent: d.agent, arrived: now}}
 	defer func() {
 		for _, t := range s.locked {
 			t.mu.Unlock()

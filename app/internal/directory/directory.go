@@ -24,8 +24,10 @@ import (
 type Keys struct {
 	Gateway credentials.Hash
 	// Local admits the agent that runs in the gateway's own process, whatever the policy.
-	Local  credentials.Hash
-	Policy credentials.AgentPolicy
+	Local credentials.Hash
+	// LocalName is what that agent is called until it is renamed.
+	LocalName string
+	Policy    credentials.AgentPolicy
 }
 
 // Service is the directory of agents.
@@ -76,8 +78,22 @@ func (s *Service) admit(ctx context.Context, agent agents.ID, presented credenti
 		return err
 	case !s.keys.Policy.Admits(presented, known.Token, s.keys.Gateway) && !s.keys.Local.Matches(presented):
 		return credentials.ErrUnauthorized
-	case isNew:
-		return s.store.Register(ctx, agent, time.Now())
+	case !isNew:
+		return nil
+	}
+	if err := s.store.Register(ctx, agent, time.Now()); err != nil {
+		return err
+	}
+	if name, err := credentials.ParseName(s.keys.LocalName); err == nil && s.keys.Local.Matches(presented) {
+		return s.store.Rename(ctx, agent, name)
+	}
+	return nil
+}
+
+// Ready returns why agents cannot be checked, if they cannot.
+func (s *Service) Ready(ctx context.Context) error {
+	if _, err := s.store.Find(ctx, ""); !errors.Is(err, credentials.ErrUnknownAgent) {
+		return err
 	}
 	return nil
 }

@@ -21,8 +21,6 @@ type Service struct {
 
 	mu     sync.RWMutex
 	agents map[agents.ID]*image
-	// tunnelRevision is shared, so that it still rises for an agent that was deleted and is back.
-	tunnelRevision uint64
 }
 
 // image is what is known of one agent.
@@ -52,9 +50,6 @@ func (s *Service) AgentChanged(agent agents.ID, change presence.Change) {
 	img.sessions, img.processRevision = terminals.Sessions{}, 0
 	img.queues.forgetRevisions()
 	s.retainSessions(agent, img)
-	s.tunnelRevision++
-	tunnels := ports.TunnelState{Revision: s.tunnelRevision, Online: change == presence.Connected}
-	s.hub.Announce(delivery.Slot{Agent: agent, Kind: delivery.SlotTunnels}, &ports.Message{Agent: agent, Body: tunnels})
 	if change == presence.Deleted {
 		delete(s.agents, agent)
 	}

@@ -15,10 +15,7 @@ import (
 // freshFor is how long one pong spares commands a ping of their own.
 const freshFor = 2 * time.Second
 
-var (
-	errBacklog    = errors.New("the agent is not keeping up; try again shortly")
-	errWrongReply = errors.New("desktop agent returned an invalid chat runtime probe response")
-)
+var errWrongReply = errors.New("desktop agent returned an invalid chat runtime probe response")
 
 // calls is the requests that one link has yet to answer.
 type calls struct {
@@ -73,7 +70,7 @@ func (s *Service) Send(agent agents.ID, m *ports.Message) error {
 func (l *link) send(m *ports.Message) error {
 	switch err := l.Outbox.Send(m); {
 	case errors.Is(err, ports.ErrFull):
-		return errBacklog
+		return agents.ErrBacklog
 	case err != nil:
 		return agents.ErrOffline
 	}
@@ -100,7 +97,7 @@ func (l *link) call(ctx context.Context, id string, body any, timeout time.Durat
 	select {
 	case reply, ok := <-answer:
 		if !ok {
-			return reply, agents.ErrOffline
+			return reply, agents.ErrLeft
 		}
 		return reply, nil
 	case <-overdue.C:

@@ -8,8 +8,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/patchbay/patchbay/app/internal/mirror"
 	"github.com/patchbay/patchbay/app/internal/presence"
+	"github.com/patchbay/patchbay/app/internal/share"
 	"github.com/patchbay/patchbay/domain/agents"
 	policy "github.com/patchbay/patchbay/domain/relay"
 	"github.com/patchbay/patchbay/ports"
@@ -19,13 +22,14 @@ import (
 type Service struct {
 	agents  *presence.Service
 	mirror  *mirror.Service
+	shares  *share.Service
 	timeout time.Duration
 	count   atomic.Uint64
 }
 
 // New returns a relay that gives an agent timeout to answer.
-func New(agents *presence.Service, mirror *mirror.Service, timeout time.Duration) *Service {
-	return &Service{agents: agents, mirror: mirror, timeout: timeout}
+func New(agents *presence.Service, mirror *mirror.Service, shares *share.Service, timeout time.Duration) *Service {
+	return &Service{agents: agents, mirror: mirror, shares: shares, timeout: timeout}
 }
 
 // Forward checks a request, sends its envelope and waits for the reply.
@@ -40,5 +44,13 @@ func (s *Service) Forward(ctx context.Context, from ports.Caller, request policy
 	if err == nil && reply.Terminal != nil {
 		reply.HiddenSessions = s.mirror.TerminalReply(from.Agent, request.Action, request.Project, *reply.Terminal)
 	}
+	if err == nil && reply.ShareToken != "" {
+		s.shares.Remember(ctx, reply.ShareToken, from.Agent)
+	}
 	return reply, err
+}
+
+// Ask sends a request of the gateway's own, to which no policy applies, and waits for the reply.
+func (s *Service) Ask(ctx context.Context, agent agents.ID, envelope []byte) (ports.Reply, error) {
+	return s.agents.Call(ctx, agent, uuid.NewString(), ports.Request{Envelope: envelope}, s.timeout)
 }

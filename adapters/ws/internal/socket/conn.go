@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"container/list"
+	"crypto/tls"
 	"io"
 	"net"
 	"net/http"
@@ -36,8 +37,7 @@ type Conn struct {
 
 	mu         sync.Mutex // guards the fields below
 	limits     Limits
-	control    lane
-	data       lane
+	lanes      [laneCount]lane
 	queued     [classCount]int // bytes
 	held       bool            // the writer must not start yet
 	writing    bool
@@ -83,7 +83,7 @@ func (t tap) Write(p []byte) (int, error) {
 		t.conn.beginClose(bytes.Clone(p))
 	default:
 		// A peer that far behind gets a later pong, or none and is dropped.
-		_ = t.conn.Queue(Frame{Class: Control, Head: bytes.Clone(p)})
+		_ = t.conn.Queue(Frame{Class: beat, Head: bytes.Clone(p)})
 	}
 	return len(p), nil
 }
@@ -142,8 +142,9 @@ func (c *Conn) Close(reason ports.CloseReason) {
 	if c.reason == "" {
 		c.reason = reason.Text
 	}
-	if reason == ports.CloseSlow {
-		c.data = lane{}
+	if reason == ports.CloseSlow && !c.closing.Load() {
+		c.endpoint.Usage.SlowCloses.Add(1)
+		c.discard(dataLane)
 	}
 	c.mu.Unlock()
 	_ = c.ws.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(reason.Code, reason.Text), time.Time{})
@@ -157,7 +158,7 @@ func (c *Conn) beginClose(frame []byte) {
 	}
 	c.closeFrame, c.written, c.held = frame, make(chan struct{}), false
 	_ = c.raw.SetReadDeadline(time.Now())
-	c.setTimer(closeGrace, func() { _ = c.raw.Close() })
+	c.setTimer(closeGrace, c.sever)
 	c.wakeWriter()
 }
 
@@ -178,8 +179,17 @@ func (c *Conn) finish() {
 		_ = c.raw.SetReadDeadline(time.Time{})
 		_, _ = io.Copy(io.Discard, c.raw)
 	}
-	_ = c.raw.Close()
+	c.sever()
 	c.timer.Stop()
+}
+
+// sever closes the socket without waiting, which closing its TLS layer might.
+func (c *Conn) sever() {
+	if secure, ok := c.raw.(*tls.Conn); ok {
+		_ = secure.NetConn().Close()
+	} else {
+		_ = c.raw.Close()
+	}
 }
 
 // Heartbeat is how a link is kept alive.

@@ -121,7 +121,8 @@ func (c *Conn) answer(hello *pb.ServerHello) {
 
 // Refuse turns a hello down for good: a browser stops dialling after it.
 func (c *Conn) Refuse(cause error) {
-	if c.endpoint.failures.Note(c.remoteAddr) {
+	c.endpoint.Usage.FailedSignIns.Add(1)
+	if !c.endpoint.failures.Allow(c.remoteAddr) {
 		c.Close(closeThrottled)
 		return
 	}

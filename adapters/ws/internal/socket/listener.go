@@ -45,7 +45,8 @@ type Listener struct {
 	Usage  *ports.Usage
 	Log    *slog.Logger
 
-	failures throttle.Failures
+	failures *throttle.Limiter
+	refusals *throttle.Limiter // of origins, to keep the log short
 	serving  sync.WaitGroup
 
 	mu        sync.Mutex
@@ -56,7 +57,7 @@ type Listener struct {
 
 // NewListener returns a listener without connections.
 func NewListener(config Config, usage *ports.Usage, log *slog.Logger) *Listener {
-	return &Listener{Config: config, Usage: usage, Log: log, conns: map[*Conn]struct{}{}}
+	return &Listener{Config: config, Usage: usage, Log: log, failures: throttle.SignIns(), refusals: throttle.New(0.1, 10), conns: map[*Conn]struct{}{}}
 }
 
 // Endpoint is one link's path.
@@ -84,7 +85,7 @@ func (l *Listener) Handler(e Endpoint) http.Handler {
 		// With a pool gorilla keeps no write buffer, and data frames never ask it for one.
 		WriteBufferPool:  new(sync.Pool),
 		HandshakeTimeout: helloDeadline,
-		CheckOrigin:      originAllowed,
+		CheckOrigin:      l.checkOrigin,
 	}}
 }
 
@@ -102,7 +103,7 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	c.ws = ws
 	if !e.track(c) {
-		_ = c.raw.Close()
+		c.sever()
 		return
 	}
 	// Returning lets net/http free its buffers and this goroutine's large stack.
@@ -121,7 +122,7 @@ func (l *Listener) track(c *Conn) bool {
 		return false
 	}
 	if l.strangers.Len() >= maxStrangers {
-		_ = l.strangers.Remove(l.strangers.Front()).(*Conn).raw.Close()
+		l.strangers.Remove(l.strangers.Front()).(*Conn).sever()
 	}
 	l.conns[c], c.stranger = struct{}{}, l.strangers.PushBack(c)
 	l.serving.Add(1)
@@ -149,6 +150,19 @@ func (e *endpoint) untrack(c *Conn) {
 	} else {
 		e.strangers.Remove(c.stranger)
 	}
+}
+
+// QueuedBytes is how much waits to be written, by link.
+func (l *Listener) QueuedBytes() map[string]int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	queued := map[string]int{}
+	for c := range l.conns {
+		c.mu.Lock()
+		queued[c.endpoint.Name] += c.queuedBytes()
+		c.mu.Unlock()
+	}
+	return queued
 }
 
 // Shutdown closes every connection and waits until they have ended.

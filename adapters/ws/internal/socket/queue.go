@@ -11,25 +11,43 @@ import (
 // Class decides a frame's place in line and whose budget it uses.
 type Class uint8
 
-// Control frames go first. The other classes share one line, in order.
+// Control frames go first and Bulk last. Data, Events and Exempt share one line, in order.
 const (
-	Control Class = iota
+	beat Class = iota // a WebSocket ping or pong, which may also go between a message's fragments
+	Control
 	Data
 	Events
 	Exempt // has no limit
+	Bulk
 	classCount
 )
+
+const (
+	beatLane = iota
+	controlLane
+	dataLane
+	bulkLane
+	laneCount
+)
+
+var laneOf = [classCount]int{beat: beatLane, Control: controlLane, Data: dataLane, Events: dataLane, Exempt: dataLane, Bulk: bulkLane}
+
+const maxBeatBytes = 16 << 10
 
 // frameOverhead makes many small frames count for the memory that they take.
 const frameOverhead = 160
 
 // Limits is how many bytes of each class may wait. A frame always fits while none of its class waits.
-type Limits struct{ Control, Data, Events int }
+type Limits struct{ Control, Data, Events, Bulk int }
 
 // Frame is one or more whole WebSocket messages: Head and then Body, or else what Build returns.
 type Frame struct {
 	Class      Class
 	Head, Body []byte
+	// Fragmented means that Head and Body are one message's bare payload, which the writer frames in pieces.
+	Fragmented bool
+	// Urgent lets a frame use twice its class's limit.
+	Urgent bool
 	// Build puts off the encoding, of about BuildBytes, until the writer gets to it.
 	Build      func() []byte
 	BuildBytes int
@@ -72,17 +90,17 @@ func (c *Conn) Queue(f Frame) error {
 	if c.closing.Load() {
 		return ports.ErrClosed
 	}
-	limit := [classCount]int{Control: c.limits.Control, Data: c.limits.Data, Events: c.limits.Events}[f.Class]
+	limit := [classCount]int{beat: maxBeatBytes, Control: c.limits.Control, Data: c.limits.Data, Events: c.limits.Events, Bulk: c.limits.Bulk}[f.Class]
+	if f.Urgent {
+		limit *= 2
+	}
 	if waiting := c.queued[f.Class]; f.Class != Exempt && waiting > 0 && waiting+f.cost() > limit {
 		c.endpoint.Usage.QueueOverflows.Add(1)
 		return ports.ErrFull
 	}
 	c.queued[f.Class] += f.cost()
-	if f.Class == Control {
-		c.control.frames = append(c.control.frames, f)
-	} else {
-		c.data.frames = append(c.data.frames, f)
-	}
+	l := &c.lanes[laneOf[f.Class]]
+	l.frames = append(l.frames, f)
 	c.wakeWriter()
 	return nil
 }
@@ -101,7 +119,8 @@ func (c *Conn) QueueOrClose(f Frame) error {
 func (c *Conn) Withdraw(unwanted func(*ports.Message) bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.data = lane{frames: slices.DeleteFunc(c.data.frames[c.data.next:], func(f Frame) bool {
+	l := &c.lanes[dataLane]
+	*l = lane{frames: slices.DeleteFunc(l.frames[l.next:], func(f Frame) bool {
 		if f.Class != Events || !unwanted(f.Message) {
 			return false
 		}
@@ -110,14 +129,33 @@ func (c *Conn) Withdraw(unwanted func(*ports.Message) bool) {
 	})}
 }
 
-// pop takes the next frame to write. The caller holds mu.
-func (c *Conn) pop() (Frame, bool) {
-	f, ok := c.control.pop()
-	if !ok {
-		f, ok = c.data.pop()
+// pop takes the next frame of the lanes up to last.
+func (c *Conn) pop(last int) (Frame, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for i := range last + 1 {
+		if f, ok := c.lanes[i].pop(); ok {
+			c.queued[f.Class] -= f.cost()
+			return f, true
+		}
 	}
-	if ok {
-		c.queued[f.Class] -= f.cost()
+	return Frame{}, false
+}
+
+// discard empties the lanes from first on. The caller holds mu.
+func (c *Conn) discard(first int) {
+	clear(c.lanes[first:])
+	for class, l := range laneOf {
+		if l >= first {
+			c.queued[class] = 0
+		}
 	}
-	return f, ok
+}
+
+// queuedBytes is 0 exactly when nothing waits. The caller holds mu.
+func (c *Conn) queuedBytes() (n int) {
+	for _, bytes := range c.queued {
+		n += bytes
+	}
+	return n
 }

@@ -2,17 +2,22 @@ package socket
 
 import (
 	"bufio"
+	"crypto/tls"
 	"errors"
 	"os"
 	"sync"
 	"time"
+
+	"github.com/patchbay/patchbay/adapters/ws/internal/wire"
 )
 
 const (
 	// batchBytes is the most that is gathered into one system call. A control frame waits behind no more.
 	batchBytes = 64 << 10
-	// pieceBytes is the most that one deadline covers.
-	pieceBytes = 256 << 10
+	// fragmentBytes is far under the 16 MiB frame that a desktop can take.
+	fragmentBytes = 128 << 10
+	// A TLS connection is unusable after a timeout, so there one deadline covers one record.
+	tlsRecordBytes = 16 << 10
 )
 
 var writeBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, batchBytes) }}
@@ -38,7 +43,7 @@ func (c *Conn) drain() {
 			return
 		}
 		c.mu.Lock()
-		idle := len(c.control.frames) == 0 && len(c.data.frames) == 0
+		idle := c.queuedBytes() == 0
 		closing := c.closing.Load()
 		c.writing = !idle || closing
 		c.mu.Unlock()
@@ -56,9 +61,7 @@ func (c *Conn) drain() {
 // writeQueued writes until the queue is empty, and flushes only then.
 func (c *Conn) writeQueued(out *bufio.Writer) error {
 	for {
-		c.mu.Lock()
-		f, ok := c.pop()
-		c.mu.Unlock()
+		f, ok := c.pop(bulkLane)
 		switch {
 		case !ok:
 			return out.Flush()
@@ -67,8 +70,7 @@ func (c *Conn) writeQueued(out *bufio.Writer) error {
 		case f.Build != nil:
 			f.Head = f.Build()
 		}
-		_, _ = out.Write(f.Head) // an error stays in out
-		if _, err := out.Write(f.Body); err != nil {
+		if err := c.writeFrame(out, &f); err != nil {
 			return err
 		}
 		if f.Message != nil && f.Message.Written != nil {
@@ -80,18 +82,39 @@ func (c *Conn) writeQueued(out *bufio.Writer) error {
 	}
 }
 
+func (c *Conn) writeFrame(out *bufio.Writer, f *Frame) error {
+	head, body := f.Head, f.Body
+	if !f.Fragmented {
+		_, _ = out.Write(head) // an error stays in out
+		_, err := out.Write(body)
+		return err
+	}
+	for first := true; ; first, head = false, nil {
+		piece := body[:min(len(body), fragmentBytes)]
+		body = body[len(piece):]
+		_, _ = out.Write(append(wire.AppendFragmentHeader(out.AvailableBuffer(), len(head)+len(piece), first, len(body) == 0), head...))
+		if _, err := out.Write(piece); err != nil || len(body) == 0 {
+			return err
+		}
+		// On a slow line a peer would take a long message for silence.
+		for ping, ok := c.pop(beatLane); ok; ping, ok = c.pop(beatLane) {
+			_, _ = out.Write(ping.Head)
+		}
+	}
+}
+
 // giveUp ends a link that cannot be written to.
 func (c *Conn) giveUp(cause error) {
 	if !c.closing.Load() {
 		c.endpoint.Usage.WriteFailures.Add(1)
 	}
 	c.mu.Lock()
-	if c.control, c.data = (lane{}), (lane{}); c.reason == "" {
+	if c.discard(beatLane); c.reason == "" {
 		c.reason = cause.Error()
 	}
 	c.mu.Unlock()
 	c.beginClose(nil)
-	_ = c.raw.Close()
+	c.sever()
 	close(c.written)
 }
 
@@ -99,12 +122,16 @@ func (c *Conn) giveUp(cause error) {
 type pacedWriter struct{ conn *Conn }
 
 func (w pacedWriter) Write(p []byte) (written int, err error) {
-	raw := w.conn.raw
+	raw, pieceBytes := w.conn.raw, len(p)
+	_, secure := raw.(*tls.Conn)
+	if secure {
+		pieceBytes = tlsRecordBytes
+	}
 	for written < len(p) {
 		_ = raw.SetWriteDeadline(time.Now().Add(w.conn.endpoint.Config.WriteTimeout))
 		n, err := raw.Write(p[written:min(len(p), written+pieceBytes)])
 		written += n
-		if err != nil && (n == 0 || !errors.Is(err, os.ErrDeadlineExceeded)) {
+		if err != nil && (n == 0 || secure || !errors.Is(err, os.ErrDeadlineExceeded)) {
 			return written, err
 		}
 	}

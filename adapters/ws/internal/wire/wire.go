@@ -84,15 +84,25 @@ const MaxHeaderBytes = 10
 
 // AppendHeader starts a binary WebSocket message of size bytes (RFC 6455,
 // section 5.2). A server's frames are unmasked, so one copy serves every peer.
-func AppendHeader(out []byte, size int) []byte {
-	const finalBinary = 0x82
+func AppendHeader(out []byte, size int) []byte { return AppendFragmentHeader(out, size, true, true) }
+
+// AppendFragmentHeader starts one frame of a binary message (section 5.4).
+func AppendFragmentHeader(out []byte, size int, first, last bool) []byte {
+	const binaryOpcode, final = 0x02, 0x80
+	var start byte
+	if first {
+		start |= binaryOpcode
+	}
+	if last {
+		start |= final
+	}
 	switch {
 	case size < 126:
-		return append(out, finalBinary, byte(size))
+		return append(out, start, byte(size))
 	case size <= math.MaxUint16:
-		return binary.BigEndian.AppendUint16(append(out, finalBinary, 126), uint16(size))
+		return binary.BigEndian.AppendUint16(append(out, start, 126), uint16(size))
 	}
-	return binary.BigEndian.AppendUint64(append(out, finalBinary, 127), uint64(size))
+	return binary.BigEndian.AppendUint64(append(out, start, 127), uint64(size))
 }
 
 // Message frames the concatenation of parts.

@@ -1,0 +1,206 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"go.uber.org/fx"
+
+	"github.com/patchbay/patchbay/adapters/httpapi"
+	"github.com/patchbay/patchbay/adapters/metrics"
+	"github.com/patchbay/patchbay/adapters/ws"
+	"github.com/patchbay/patchbay/adapters/ws/agentlink"
+	"github.com/patchbay/patchbay/adapters/ws/browserlink"
+	"github.com/patchbay/patchbay/adapters/ws/terminallink"
+	"github.com/patchbay/patchbay/app/internal/tunnel"
+	"github.com/patchbay/patchbay/domain/credentials"
+	"github.com/patchbay/patchbay/ports"
+	"github.com/patchbay/patchbay/web"
+)
+
+const (
+	headerTimeout    = 10 * time.Second
+	keepAliveTimeout = 2 * time.Minute
+	// drainTimeout is the time that HTTP requests in progress get when the gateway stops.
+	drainTimeout = time.Second
+	// A shorter token could be guessed, since a right guess is never throttled.
+	safeTokenLength = 16
+)
+
+// front is the checked settings of the HTTP side.
+type front struct {
+	proxy httpapi.Proxy
+	tls   *tls.Config // nil for plain HTTP
+	ui    fs.FS
+}
+
+func (cfg GatewayConfig) front() (f front, err error) {
+	if f.proxy.BasePath, err = httpapi.ParseBasePath(cfg.BasePath); err != nil {
+		return f, err
+	}
+	if f.proxy.Trusted, err = httpapi.ParseTrustedProxies(cfg.TrustedProxies); err != nil {
+		return f, err
+	}
+	if cfg.TLSCert != "" || cfg.TLSKey != "" {
+		pair, err := tls.LoadX509KeyPair(cmp.Or(cfg.TLSCert, cfg.TLSKey), cmp.Or(cfg.TLSKey, cfg.TLSCert))
+		if err != nil {
+			return f, fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		}
+		f.tls = &tls.Config{Certificates: []tls.Certificate{pair}, NextProtos: []string{"h2", "http/1.1"}}
+	}
+	if f.ui = web.Files(); cfg.WebDir != "" {
+		f.ui = os.DirFS(cfg.WebDir)
+		if _, err := os.Stat(filepath.Join(cfg.WebDir, "index.html")); err != nil {
+			return f, fmt.Errorf("--web-dir: %w", err)
+		}
+	}
+	return f, nil
+}
+
+func (cfg GatewayConfig) listen() (net.Listener, error) { return listen(cfg.Addr, "--http-addr") }
+
+func listen(address, flag string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with %s", err, flag)
+	}
+	return listener, nil
+}
+
+func (cfg GatewayConfig) metricsToken() credentials.Hash {
+	if strings.TrimSpace(cfg.MetricsToken) == "" {
+		return ""
+	}
+	return credentials.HashOf(cfg.MetricsToken)
+}
+
+func (cfg GatewayConfig) newHandler(f front, links *ws.Listener, u useCases, usage *ports.Usage, log *slog.Logger) http.Handler {
+	parts := httpapi.Parts{
+		Directory: u.Directory, Presence: u.Presence, Relay: u.Relay, Shares: u.Shares,
+		Ready: map[string]func(context.Context) error{
+			"credentials": u.Directory.Ready,
+			"journal":     func(context.Context) error { return u.Chat.Ready() },
+		},
+		BrowserLink: browserlink.Handler(links, browserlink.UseCases{
+			Directory: u.Directory, Hub: u.Hub, Presence: u.Presence, Relay: u.Relay, Chat: u.Chat, Workspace: u.Workspace,
+		}),
+		AgentLink: agentlink.Handler(links, agentlink.UseCases{
+			Directory: u.Directory, Presence: u.Presence, Chat: u.Chat, Mirror: u.Mirror, Tunnels: u.Tunnels, Workspace: u.Workspace,
+		}),
+		TerminalLink: terminallink.Handler(links, terminallink.UseCases{Directory: u.Directory, Terminals: u.Terminals}),
+		Tunnels:      http.NotFoundHandler(),
+		Metrics:      metrics.Handler(metrics.Sources{Usage: usage, QueuedBytes: links.QueuedBytes, Activities: u.Chat.Activities}),
+		MetricsToken: cfg.metricsToken(),
+		UI:           f.ui, UIIsForeign: cfg.WebDir != "",
+		Usage: usage, Log: log,
+	}
+	// The system's temporary folder may be memory, or missing from a container.
+	if cfg.Database != "" {
+		parts.SpoolDir = filepath.Dir(cfg.Database)
+	}
+	return f.proxy.Wrap(httpapi.New(parts))
+}
+
+// localListener is filled in, when TLS is on, with a plain loopback port for the agent that Up runs.
+type localListener struct{ net.Listener }
+
+type httpParts struct {
+	fx.In
+	Front    front
+	Handler  http.Handler
+	Listener net.Listener
+	Links    *ws.Listener
+	Tunnels  *tunnel.Service
+	Log      *slog.Logger
+	Local    *localListener `optional:"true"`
+	End      endRun         `optional:"true"`
+}
+
+func (cfg GatewayConfig) serveHTTP(lifecycle fx.Lifecycle, p httpParts) {
+	s := &servers{log: p.Log, end: p.End}
+	lifecycle.Append(fx.StartStopHook(func() (err error) {
+		if p.Local != nil && p.Front.tls != nil {
+			if p.Local.Listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+				return err
+			}
+			s.start(p.Local, p.Handler, nil)
+		}
+		p.Log.Info("gateway listening", "address", p.Listener.Addr().String())
+		cfg.warn(p)
+		s.start(p.Listener, p.Handler, p.Front.tls)
+		return nil
+	}, func(ctx context.Context) error {
+		p.Tunnels.Stop()
+		// Links outlast requests, so that an upload which is nearly done can finish.
+		err := errors.Join(s.stop(ctx), p.Links.Shutdown(ctx))
+		return err
+	}))
+}
+
+func (cfg GatewayConfig) warn(p httpParts) {
+	if address, ok := p.Listener.Addr().(*net.TCPAddr); ok && address.IP.IsLoopback() {
+		return
+	}
+	if p.Front.tls == nil {
+		p.Log.Warn("serving plain HTTP beyond this machine: tokens and chat can be read on the way, unless a TLS proxy or a VPN is in front")
+	}
+	if len(strings.TrimSpace(cfg.Token)) < safeTokenLength {
+		p.Log.Warn("the token is short enough to guess; use a random one", "advised_length", safeTokenLength)
+	}
+}
+
+// servers is the gateway's HTTP servers.
+type servers struct {
+	log *slog.Logger
+	end endRun // may be nil
+
+	all     []*http.Server
+	serving sync.WaitGroup
+	once    sync.Once
+	failure error
+}
+
+func (s *servers) start(listener net.Listener, handler http.Handler, secure *tls.Config) {
+	server := &http.Server{
+		Handler: handler, ReadHeaderTimeout: headerTimeout, IdleTimeout: keepAliveTimeout,
+		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+	}
+	if secure != nil {
+		listener = tls.NewListener(listener, secure)
+	}
+	s.all = append(s.all, server)
+	s.serving.Go(func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			s.once.Do(func() { s.failure = fmt.Errorf("the gateway stopped listening: %w", err) })
+			if s.end != nil {
+				s.end()
+			}
+		}
+	})
+}
+
+func (s *servers) stop(ctx context.Context) error {
+	drain, cancel := context.WithTimeout(ctx, drainTimeout)
+	defer cancel()
+	for _, server := range s.all {
+		s.serving.Go(func() {
+			if server.Shutdown(drain) != nil {
+				_ = server.Close()
+			}
+		})
+	}
+	s.serving.Wait()
+	return s.failure
+}

@@ -1,0 +1,45 @@
+import { Unlink } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import { type TurnActions, TurnActionsContext } from "../transcript/actions";
+import { TurnList } from "../transcript/TurnList";
+import { Hero } from "../ui/Hero";
+import { Logo } from "../ui/Logo";
+import { Spinner } from "../ui/Spinner";
+import { fetchShare, type Share } from "./share";
+
+/** A conversation that is never idle and never running offers no buttons that change it. */
+const READ_ONLY: TurnActions = { idle: false, holdUp: "", resend: () => {}, decide: async () => {} };
+
+/** Shows a shared conversation to anyone who has its link. */
+export function SharePage({ root, token }: { root: URL; token: string }): ReactNode {
+  const [share, setShare] = useState<Share>();
+  useEffect(() => void fetchShare(root, token).then(setShare), [root, token]);
+
+  return (
+    <div className="layout">
+      <main className="page">
+        <header className="page-head">
+          <Logo size={24} />
+          <h1>{(share && "title" in share && share.title) || "Shared conversation"}</h1>
+          <span className="muted">Read-only</span>
+        </header>
+        {share && "problem" in share ? (
+          <Hero icon={Unlink} title="Nothing to show">
+            <p className="muted">{share.problem}</p>
+          </Hero>
+        ) : (
+          <div className="scroller-frame">
+            {/* biome-ignore lint/a11y/noNoninteractiveTabindex: lets a keyboard scroll the conversation */}
+            <section className="scroller" aria-label="Conversation" tabIndex={0}>
+              <div className="scroller-content">
+                <TurnActionsContext value={READ_ONLY}>
+                  {share ? <TurnList turns={share.turns} followKey="" onLoadEarlier={undefined} /> : <Spinner />}
+                </TurnActionsContext>
+              </div>
+            </section>
+          </div>
+        )}
+      </main>
+    </div>
+  );
+}
