@@ -17,12 +17,12 @@ import (
 	"github.com/patchbay/patchbay/adapters/acp"
 	"github.com/patchbay/patchbay/adapters/gormstore"
 	"github.com/patchbay/patchbay/adapters/openai"
-	"github.com/patchbay/patchbay/adapters/workspace"
 	"github.com/patchbay/patchbay/adapters/ws/uplink"
 	"github.com/patchbay/patchbay/app/internal/agent/archive"
 	"github.com/patchbay/patchbay/app/internal/agent/chat"
 	"github.com/patchbay/patchbay/app/internal/agent/feed"
 	"github.com/patchbay/patchbay/app/internal/agent/providers"
+	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/settings"
 	"github.com/patchbay/patchbay/ports"
 )
@@ -46,6 +46,10 @@ type AgentConfig struct {
 	Engines []string
 	// ID, if set, replaces the agent's stored id.
 	ID string
+	// Allow lists the features that browsers may use: any of terminal, git and tunnels, or all.
+	Allow string
+	// Private are files and folders that stay out of reach inside Roots, as DataDir does.
+	Private []string
 }
 
 // Agent is a headless agent. It needs a *slog.Logger, and starts without
@@ -53,8 +57,9 @@ type AgentConfig struct {
 // ports.Workspace or map[settings.Engine]ports.ChatEngine to swap an adapter.
 func Agent(cfg AgentConfig) fx.Option {
 	return fx.Module("agent",
-		fx.Provide(cfg.openStore, cfg.openWorkspace, cfg.openEngines),
+		fx.Provide(cfg.openStore, cfg.openEngines),
 		fx.Provide(fx.Private, cfg.linkConfig, feed.New, archive.New, loadAgentProviders),
+		cfg.workspaceParts(),
 		fx.Invoke(runAgent),
 	)
 }
@@ -69,11 +74,6 @@ func (cfg AgentConfig) openStore(lifecycle fx.Lifecycle) (ports.HistoryStore, po
 	}
 	lifecycle.Append(fx.StopHook(store.Close))
 	return store, store, nil
-}
-
-// openWorkspace comes after the store, which makes the data folder.
-func (cfg AgentConfig) openWorkspace(ports.SettingsStore) (ports.Workspace, error) {
-	return workspace.Open(cfg.Roots, cfg.DataDir)
 }
 
 func (cfg AgentConfig) openEngines(lifecycle fx.Lifecycle) (map[settings.Engine]ports.ChatEngine, error) {
@@ -103,12 +103,12 @@ func (cfg AgentConfig) linkConfig() (uplink.Config, error) {
 	return link, nil
 }
 
-func loadAgentProviders(engines map[settings.Engine]ports.ChatEngine, folders ports.Workspace, store ports.SettingsStore, news *feed.Feed) (*providers.Service, error) {
+func loadAgentProviders(gates agents.Gates, engines map[settings.Engine]ports.ChatEngine, folders ports.Workspace, store ports.SettingsStore, news *feed.Feed) (*providers.Service, error) {
 	workdir, err := folders.Workdir("")
 	if err != nil {
 		return nil, err
 	}
-	return providers.Load(context.Background(), store, news, engines, workdir)
+	return providers.Load(context.Background(), store, news, engines, workdir, gates)
 }
 
 // agentParts lists what can refuse a configuration first, before any file is opened.
@@ -124,7 +124,7 @@ type agentParts struct {
 	Log       *slog.Logger
 }
 
-func runAgent(lifecycle fx.Lifecycle, p agentParts) {
+func runAgent(lifecycle fx.Lifecycle, p agentParts, w workspaceUses) {
 	runs := chat.New(chat.Parts{Store: p.History, Workspace: p.Workspace, Providers: p.Providers, Archive: p.Archive, Feed: p.Feed, Log: p.Log})
 	var stopRuns, stopLink func()
 	lifecycle.Append(fx.Hook{
@@ -136,7 +136,10 @@ func runAgent(lifecycle fx.Lifecycle, p agentParts) {
 				return err
 			}
 			p.Log.Info("agent started", "agent_id", p.Link.AgentID)
-			link := uplink.New(p.Link, uplink.Agent{Feed: p.Feed, Chat: runs, History: p.Archive, Settings: p.Providers}, p.Log)
+			link := uplink.New(p.Link, uplink.Agent{
+				Feed: p.Feed, Chat: runs, History: p.Archive, Settings: p.Providers,
+				Files: w.Files,
+			}, p.Log)
 			stopRuns, stopLink = startLoop(runs.Run), startLoop(link.Run)
 			return nil
 		},

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -28,8 +29,10 @@ func RunAgent(ctx context.Context, cfg AgentConfig, log *slog.Logger, more ...fx
 
 // Up runs a gateway and an agent that is connected to it, until ctx ends. It
 // sets the agent's GatewayURL and Token, and calls ready with the sign-in URL.
+// An empty Allow stands for all.
 func Up(ctx context.Context, gateway GatewayConfig, agent AgentConfig, log *slog.Logger, ready func(signInURL string)) error {
 	gateway.localToken = rand.Text()
+	agent.Allow, agent.Private = cmp.Or(agent.Allow, "all"), append(gateway.privateFiles(), agent.Private...)
 	var listener net.Listener
 	local := new(localListener)
 	return run(ctx, log, fx.Options(Gateway(gateway), fx.Supply(local), fx.Populate(&listener)), func(ctx context.Context) error {

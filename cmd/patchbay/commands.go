@@ -18,7 +18,7 @@ const upAddress = "127.0.0.1:7337"
 
 func upCommand() *cli.Command {
 	var common commonSettings
-	gateway, agent := app.DefaultGatewayConfig(), app.AgentConfig{Version: version()}
+	gateway, agent := app.DefaultGatewayConfig(), app.AgentConfig{Version: version(), Allow: "all"}
 	gateway.Addr, gateway.ImageProxy = upAddress, false
 	return &cli.Command{
 		Name:      "up",
@@ -35,7 +35,7 @@ func upCommand() *cli.Command {
 				}
 			}
 			gateway.Database = cmp.Or(gateway.Database, filepath.Join(common.dataDir, "gateway.db"))
-			agent.DataDir, agent.Roots = common.dataDir, roots(c)
+			agent.DataDir, agent.Roots, agent.Private = common.dataDir, roots(c), common.private()
 			return app.Up(ctx, gateway, agent, common.logger(c), func(signInURL string) {
 				fmt.Fprintf(c.Root().Writer, "\nPatchbay is running. Open this link to sign in:\n\n    %s\n\n", signInURL)
 			})
@@ -83,7 +83,7 @@ func agentCommand() *cli.Command {
 			if err := common.resolve(); err != nil {
 				return err
 			}
-			agent.Token, agent.DataDir, agent.Roots = common.token, common.dataDir, roots(c)
+			agent.Token, agent.DataDir, agent.Roots, agent.Private = common.token, common.dataDir, roots(c), common.private()
 			return app.RunAgent(ctx, agent, common.logger(c))
 		},
 	}

@@ -123,5 +123,16 @@ func agentFlags(a *app.AgentConfig) []cli.Flag {
 			Usage: "offer an ACP program beyond those found on PATH, as `'NAME=COMMAND ARGS'`",
 		},
 		text("agent-id", &a.ID, "use this `ID`, such as the one that a token was issued for"),
+		checked(text("allow", &a.Allow, "let browsers use these `FEATURES`: any of terminal,git,tunnels, or all, or none"), app.CheckAllow),
 	}
+}
+
+// private is what an agent must not serve besides its own data: the token's
+// file, and the folders in which a gateway on this machine keeps its data by default.
+func (s *commonSettings) private() []string {
+	base, err := os.UserConfigDir()
+	if err != nil {
+		return []string{s.tokenFile}
+	}
+	return []string{s.tokenFile, filepath.Join(base, "patchbay"), filepath.Join(base, "liveagent")}
 }

@@ -14,6 +14,7 @@ type Kind string
 const (
 	Invalid     Kind = "invalid_request"
 	BadPayload  Kind = "invalid_payload"
+	Forbidden   Kind = "forbidden"
 	NotFound    Kind = "not_found"
 	Conflict    Kind = "conflict"
 	TooLarge    Kind = "too_large"

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/refusal"
 )
 
@@ -107,14 +108,14 @@ func updatedProviders(incoming, stored any, keys object) ([]any, error) {
 
 // Public returns the settings as clients see them: without secrets, with
 // defaults, and with what only the agent's own machine decides.
-func (s Settings) Public(workdir string, installed []Provider) []byte {
+func (s Settings) Public(workdir string, gates agents.Gates, installed []Provider) []byte {
 	view := redacted(s.values).(object)
 	system := object{"executionMode": "tools", "commandSafetyMode": "auto"}
 	chosen, _ := view["system"].(object)
 	maps.Copy(system, chosen)
 	system["workdir"] = workdir
 	view["system"] = system
-	view["remote"] = object{"enableWebTerminal": false, "enableWebSshTerminal": false, "enableWebGit": false, "enableWebTunnels": false}
+	view["remote"] = gates.Switches()
 	view[providersKey] = s.publicProviders(installed)
 	if _, ok := view["selectedModel"]; !ok {
 		view["selectedModel"] = nil

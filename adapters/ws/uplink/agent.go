@@ -16,6 +16,8 @@ type Agent struct {
 	Chat     Chat
 	History  History
 	Settings Settings
+
+	Files Files
 }
 
 // Feed is what the agent has to tell the gateway.
@@ -32,6 +34,7 @@ type Chat interface {
 	Cancel(ctx context.Context, conversationID, runID string) error
 	Act(ctx context.Context, request promptqueue.Request) (snapshot promptqueue.Snapshot, item []byte, err error)
 	Delete(ctx context.Context, conversationID string) error
+	Move(ctx context.Context, conversationID, workdir string) (history.Conversation, error)
 }
 
 // History serves stored conversations.

@@ -76,3 +76,9 @@ func summary(c history.Conversation) *pb.ConversationSummary {
 		ProviderId: c.Model.ProviderType, Model: c.Model.Name, SelectedModelJson: string(selected),
 	}
 }
+
+func (c *connection) moveConversation(ctx context.Context, request *pb.HistorySetCwdRequest) (*pb.AgentEnvelope, error) {
+	moved, err := c.agent.Chat.Move(ctx, strings.TrimSpace(request.GetConversationId()), strings.TrimSpace(request.GetCwd()))
+	response := &pb.HistorySetCwdResponse{Conversation: summary(moved)}
+	return &pb.AgentEnvelope{Payload: &pb.AgentEnvelope_HistorySetCwdResp{HistorySetCwdResp: response}}, err
+}

@@ -12,6 +12,7 @@ import (
 var statusOf = map[refusal.Kind]int32{
 	refusal.Invalid:     http.StatusBadRequest,
 	refusal.BadPayload:  http.StatusBadRequest,
+	refusal.Forbidden:   http.StatusForbidden,
 	refusal.NotFound:    http.StatusNotFound,
 	refusal.Conflict:    http.StatusConflict,
 	refusal.TooLarge:    http.StatusRequestEntityTooLarge,
@@ -67,7 +68,7 @@ func (c *connection) answer(ctx context.Context, request *pb.GatewayEnvelope) (*
 		response := &pb.ProviderModelsResponse{ModelsJson: string(models)}
 		return &pb.AgentEnvelope{Payload: &pb.AgentEnvelope_ProviderModelsResp{ProviderModelsResp: response}}, err
 	}
-	return nil, refusal.New(refusal.Unsupported, "this agent does not support %s", armName(request))
+	return c.answerForWorkspace(ctx, request)
 }
 
 func armName(request *pb.GatewayEnvelope) string {

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/patchbay/patchbay/app/internal/agent/feed"
+	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/refusal"
 	"github.com/patchbay/patchbay/domain/settings"
 	"github.com/patchbay/patchbay/domain/transcript"
@@ -22,6 +23,7 @@ type Service struct {
 	feed    *feed.Feed
 	engines map[settings.Engine]ports.ChatEngine
 	workdir string
+	gates   agents.Gates
 
 	current atomic.Pointer[settings.Settings]
 	// writing puts updates, and their announcements, in one order. Choosing an
@@ -31,7 +33,7 @@ type Service struct {
 }
 
 // Load reads the stored settings and announces them.
-func Load(ctx context.Context, store ports.SettingsStore, news *feed.Feed, engines map[settings.Engine]ports.ChatEngine, workdir string) (*Service, error) {
+func Load(ctx context.Context, store ports.SettingsStore, news *feed.Feed, engines map[settings.Engine]ports.ChatEngine, workdir string, gates agents.Gates) (*Service, error) {
 	stored, err := store.Settings(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("read settings: %w", err)
@@ -40,7 +42,7 @@ func Load(ctx context.Context, store ports.SettingsStore, news *feed.Feed, engin
 	if err != nil {
 		return nil, fmt.Errorf("read settings: %w", err)
 	}
-	s := &Service{store: store, feed: news, engines: engines, workdir: workdir}
+	s := &Service{store: store, feed: news, engines: engines, workdir: workdir, gates: gates}
 	s.current.Store(&loaded)
 	s.Settings()
 	return s, nil
@@ -71,7 +73,7 @@ func (s *Service) UpdateSettings(ctx context.Context, patch []byte) error {
 }
 
 func (s *Service) announce() []byte {
-	public := s.current.Load().Public(s.workdir, s.installed())
+	public := s.current.Load().Public(s.workdir, s.gates, s.installed())
 	if !bytes.Equal(public, s.announced) {
 		s.announced = public
 		s.feed.Settings(public)

@@ -1,0 +1,58 @@
+package app
+
+import (
+	"fmt"
+
+	"go.uber.org/fx"
+
+	"github.com/patchbay/patchbay/adapters/workspace"
+	"github.com/patchbay/patchbay/app/internal/agent/explorer"
+	"github.com/patchbay/patchbay/domain/agents"
+	"github.com/patchbay/patchbay/ports"
+)
+
+// workspaceParts are the adapters and use cases that work on the agent's machine.
+func (cfg AgentConfig) workspaceParts() fx.Option {
+	return fx.Options(
+		fx.Provide(
+			func(roots *workspace.Roots) (ports.Workspace, ports.Files) { return roots, roots },
+		),
+		fx.Provide(fx.Private, cfg.gates, cfg.openRoots, explorer.New),
+	)
+}
+
+// workspaceUses are the use cases of workspaceParts.
+type workspaceUses struct {
+	fx.In
+	Files *explorer.Service
+}
+
+// CheckAllow says what is wrong with a value for AgentConfig.Allow.
+func CheckAllow(value string) error {
+	_, err := agents.ParseAllowed(value)
+	return err
+}
+
+func (cfg AgentConfig) gates() (agents.Gates, error) {
+	gates, err := agents.ParseAllowed(cfg.Allow)
+	if err != nil {
+		return 0, fmt.Errorf("--allow: %w", err)
+	}
+	return gates, nil
+}
+
+func (cfg AgentConfig) openRoots() (*workspace.Roots, error) {
+	return workspace.Open(cfg.Roots, append([]string{cfg.DataDir}, cfg.Private...)...)
+}
+
+// privateFiles are what an agent beside the gateway must not serve, wherever they are kept.
+func (cfg GatewayConfig) privateFiles() []string {
+	paths := []string{cfg.TLSKey, cfg.TLSCert}
+	if cfg.Database == "" {
+		return paths
+	}
+	for _, suffix := range []string{"", "-wal", "-shm", "-journal", ".tip", ".lock"} {
+		paths = append(paths, cfg.Database+suffix, cfg.journalPath()+suffix)
+	}
+	return paths
+}
