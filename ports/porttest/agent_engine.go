@@ -116,8 +116,8 @@ func ChatEngine(t *testing.T, open func(*testing.T) (ports.ChatEngine, settings.
 	t.Run("streams thinking and a burst of text in order", func(t *testing.T) {
 		var heard Listener
 		_, err := engine.Answer(t.Context(), question(t, "think hm; count 3000"), &heard)
-		agentMust(t, err)
-		agentEqual(t, heard.Events()[:2], []transcript.Event{{Thinking: "hm"}, {Text: Counted(3000)}})
+		must(t, err)
+		equal(t, heard.Events()[:2], []transcript.Event{{Thinking: "hm"}, {Text: Counted(3000)}})
 	})
 	t.Run("fails with the model's own message and keeps what came before", func(t *testing.T) {
 		var heard Listener
@@ -136,8 +136,8 @@ func ChatEngine(t *testing.T, open func(*testing.T) (ports.ChatEngine, settings.
 		var heard Listener
 		asked.Text, asked.Session = "say b", ending.Session
 		_, err = engine.Answer(t.Context(), asked, &heard)
-		agentMust(t, err)
-		agentEqual(t, heard.Text(), "b")
+		must(t, err)
+		equal(t, heard.Text(), "b")
 	})
 	t.Run("knows the earlier turns when its session is lost", func(t *testing.T) {
 		var heard Listener
@@ -156,7 +156,7 @@ func ChatEngine(t *testing.T, open func(*testing.T) (ports.ChatEngine, settings.
 	})
 	t.Run("gives installed providers ids that clients cannot define", func(t *testing.T) {
 		for _, installed := range engine.Installed() {
-			agentEqual(t, strings.HasPrefix(installed.ID, settings.InstalledPrefix), true)
+			equal(t, strings.HasPrefix(installed.ID, settings.InstalledPrefix), true)
 		}
 	})
 }

@@ -19,12 +19,12 @@ func SettingsStore(t *testing.T, store ports.SettingsStore) {
 		t.Helper()
 		id, idErr := store.AgentID(t.Context())
 		stored, err := store.Settings(t.Context())
-		agentMust(t, errors.Join(idErr, err))
-		agentEqual(t, [2]string{id, string(stored)}, want)
+		must(t, errors.Join(idErr, err))
+		equal(t, [2]string{id, string(stored)}, want)
 	}
 	expect([2]string{})
 	for _, want := range [][2]string{{"agent-1", `{"a":1}`}, {"agent-2", `{"b":"é"}`}} {
-		agentMust(t, errors.Join(store.SaveAgentID(t.Context(), want[0]), store.SaveSettings(t.Context(), []byte(want[1]))))
+		must(t, errors.Join(store.SaveAgentID(t.Context(), want[0]), store.SaveSettings(t.Context(), []byte(want[1]))))
 		expect(want)
 	}
 }
@@ -67,7 +67,7 @@ func sampleTurn(runID string, offset int) *transcript.Turn {
 
 func (c historyCheck) commit(change ports.HistoryChange) {
 	c.t.Helper()
-	agentMust(c.t, c.store.Commit(c.t.Context(), change))
+	must(c.t, c.store.Commit(c.t.Context(), change))
 }
 
 func (c historyCheck) expectError(got, want error) {
@@ -80,12 +80,12 @@ func (c historyCheck) expectError(got, want error) {
 func (c historyCheck) expectTurns(before, limit int, want ...string) {
 	c.t.Helper()
 	turns, err := c.store.Turns(c.t.Context(), "c", before, limit)
-	agentMust(c.t, err)
+	must(c.t, err)
 	var got []string
 	for _, turn := range turns {
 		got = append(got, turn.RunID)
 	}
-	agentEqual(c.t, got, want)
+	equal(c.t, got, want)
 }
 
 func (c historyCheck) turnStages() {
@@ -94,8 +94,8 @@ func (c historyCheck) turnStages() {
 		c.t.Helper()
 		byRun, runErr := c.store.TurnOfRun(c.t.Context(), "r")
 		byMessage, err := c.store.TurnOfMessage(c.t.Context(), "c", "user-r")
-		agentMust(c.t, errors.Join(runErr, err))
-		agentEqual(c.t, []transcript.Turn{byRun, byMessage}, []transcript.Turn{*turn, *turn})
+		must(c.t, errors.Join(runErr, err))
+		equal(c.t, []transcript.Turn{byRun, byMessage}, []transcript.Turn{*turn, *turn})
 	}
 	c.commit(ports.HistoryChange{Conversation: sampleConversation("c", "/w", 1), Begin: turn})
 	expect()
@@ -104,7 +104,7 @@ func (c historyCheck) turnStages() {
 		{{Text: "b"}, {Call: &transcript.Call{ID: "1", Name: "Bash", Arguments: json.RawMessage(`{"n":9007199254740993,"c":"a<b"}`), Approval: "ls"}}},
 		{{Result: &transcript.Result{CallID: "1", Text: "no", IsError: true}}, {Usage: &transcript.Usage{Total: 3}}},
 	} {
-		agentMust(c.t, c.store.Append(c.t.Context(), "r", batch))
+		must(c.t, c.store.Append(c.t.Context(), "r", batch))
 		turn.Events = append(turn.Events, batch...)
 		expect()
 	}
@@ -144,28 +144,28 @@ func (c historyCheck) listing() {
 	} {
 		c.commit(ports.HistoryChange{Conversation: conversation})
 	}
-	agentMust(c.t, c.store.Pin(c.t.Context(), "pinned", time.UnixMilli(9)))
+	must(c.t, c.store.Pin(c.t.Context(), "pinned", time.UnixMilli(9)))
 	expect := func(query history.Query, total int, want ...string) {
 		c.t.Helper()
 		page, count, err := c.store.Conversations(c.t.Context(), query)
-		agentMust(c.t, err)
+		must(c.t, err)
 		var got []string
 		for _, conversation := range page {
 			got = append(got, conversation.ID)
 		}
-		agentEqual(c.t, got, want)
-		agentEqual(c.t, count, total)
+		equal(c.t, got, want)
+		equal(c.t, count, total)
 	}
 	expect(history.Page(1, 3), 5, "pinned", "tie-a", "tie-b")
 	expect(history.Page(2, 3), 5, "nowhere", "old")
 	expect(history.Page(3, 3), 5)
 	expect(history.Query{Limit: 9, Workdir: new("/x")}, 2, "pinned", "old")
 	expect(history.Query{Limit: 9, Workdir: new("")}, 1, "nowhere")
-	agentMust(c.t, c.store.Pin(c.t.Context(), "pinned", time.Time{}))
+	must(c.t, c.store.Pin(c.t.Context(), "pinned", time.Time{}))
 	expect(history.Page(1, 1), 5, "tie-a")
 	workdirs, err := c.store.Workdirs(c.t.Context())
-	agentMust(c.t, err)
-	agentEqual(c.t, workdirs, []history.Workdir{
+	must(c.t, err)
+	equal(c.t, workdirs, []history.Workdir{
 		{Path: "/y", Conversations: 2, UpdatedAt: time.UnixMilli(5)}, {Path: "/x", Conversations: 2, UpdatedAt: time.UnixMilli(2)},
 	})
 }
@@ -175,22 +175,22 @@ func (c historyCheck) amending() {
 	c.expectError(c.store.Rename(ctx, "c", "x"), history.ErrNoConversation)
 	c.expectError(c.store.Pin(ctx, "c", time.UnixMilli(9)), history.ErrNoConversation)
 	c.commit(ports.HistoryChange{Conversation: sampleConversation("c", "/w", 1)})
-	agentMust(c.t, errors.Join(c.store.Rename(ctx, "c", "mine"), c.store.Pin(ctx, "c", time.UnixMilli(9))))
+	must(c.t, errors.Join(c.store.Rename(ctx, "c", "mine"), c.store.Pin(ctx, "c", time.UnixMilli(9))))
 	want := sampleConversation("c", "/moved", 7)
 	want.Session, want.MessageCount = "", 4
 	c.commit(ports.HistoryChange{Conversation: want})
 	got, err := c.store.Conversation(ctx, "c")
-	agentMust(c.t, err)
+	must(c.t, err)
 	want.Title, want.PinnedAt = "mine", time.UnixMilli(9)
-	agentEqual(c.t, got, *want)
+	equal(c.t, got, *want)
 }
 
 func (c historyCheck) deleting() {
 	expectQueues := func(want ...promptqueue.Queue) {
 		c.t.Helper()
 		got, err := c.store.Queues(c.t.Context())
-		agentMust(c.t, err)
-		agentEqual(c.t, got, want)
+		must(c.t, err)
+		equal(c.t, got, want)
 	}
 	waiting := promptqueue.Prompt{RunID: "q", ConversationID: "c", Text: "next", Model: sampleModel, ReceivedAt: time.UnixMilli(4).UTC()}
 	queue := promptqueue.Queue{ConversationID: "c", Held: true, Items: []promptqueue.Item{{Prompt: waiting}}}
@@ -202,12 +202,12 @@ func (c historyCheck) deleting() {
 	expectQueues()
 	c.commit(ports.HistoryChange{Queue: &queue})
 
-	agentMust(c.t, c.store.Delete(c.t.Context(), "c"))
+	must(c.t, c.store.Delete(c.t.Context(), "c"))
 	c.expectError(c.store.Delete(c.t.Context(), "c"), history.ErrNoConversation)
 	c.expectTurns(math.MaxInt, 9)
 	expectQueues()
 	_, err := c.store.Run(c.t.Context(), "r", "")
-	agentMust(c.t, err)
+	must(c.t, err)
 }
 
 func (c historyCheck) runs() {
@@ -222,19 +222,19 @@ func (c historyCheck) runs() {
 	expectUnreported := func(want ...history.Run) {
 		c.t.Helper()
 		got, err := c.store.UnreportedRuns(ctx)
-		agentMust(c.t, err)
-		agentEqual(c.t, got, want)
+		must(c.t, err)
+		equal(c.t, got, want)
 	}
 	expectUnreported(ended, running)
-	agentMust(c.t, errors.Join(c.store.MarkReported(ctx, "ended"), c.store.MarkReported(ctx, "running")))
+	must(c.t, errors.Join(c.store.MarkReported(ctx, "ended"), c.store.MarkReported(ctx, "running")))
 	expectUnreported(running)
 
-	agentMust(c.t, c.store.ForgetRuns(ctx, time.UnixMilli(10)))
+	must(c.t, c.store.ForgetRuns(ctx, time.UnixMilli(10)))
 	for keys, want := range map[[2]string]string{
 		{"running", "key-queued"}: "running", {"new", "key-queued"}: "queued", {"keyless", ""}: "keyless", {"new", ""}: "", {"ended", "key-ended"}: "",
 	} {
 		got, err := c.store.Run(ctx, keys[0], keys[1])
-		if agentEqual(c.t, got.ID, want); want == "" {
+		if equal(c.t, got.ID, want); want == "" {
 			c.expectError(err, history.ErrNoRun)
 		}
 	}

@@ -3,7 +3,6 @@ package porttest
 import (
 	"os"
 	"path/filepath"
-	"reflect"
 	"testing"
 
 	"github.com/patchbay/patchbay/domain/refusal"
@@ -13,10 +12,10 @@ import (
 // Workspace checks a workspace with one root, which holds the data folder.
 func Workspace(t *testing.T, open func(t *testing.T, root, dataDir string) ports.Workspace) {
 	base, err := filepath.EvalSymlinks(t.TempDir())
-	agentMust(t, err)
+	must(t, err)
 	in := func(path string) string { return base + filepath.FromSlash("/"+path) }
 	for _, folder := range []string{"root/src", "root/data/inner", "root/database", "root-sibling"} {
-		agentMust(t, os.MkdirAll(in(folder), 0o700))
+		must(t, os.MkdirAll(in(folder), 0o700))
 	}
 	workspace := open(t, in("root"), in("root/data"))
 	for path, want := range map[string]string{
@@ -30,19 +29,5 @@ func Workspace(t *testing.T, open func(t *testing.T, root, dataDir string) ports
 		if got, err := workspace.Workdir(path); refusal.KindOf(err) != refusal.Invalid {
 			t.Errorf("Workdir(%q): got %q and %v, want a refusal", path, got, err)
 		}
-	}
-}
-
-func agentMust(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func agentEqual[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Fatalf("got %+v, want %+v", got, want)
 	}
 }
