@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -30,6 +31,8 @@ import (
 // agentFarewell is how long a stopping agent waits for the gateway to store
 // the ends of its runs. What is left is sent after the next start.
 const agentFarewell = time.Second
+
+var errNoDataDir = errors.New("the agent needs a data folder: give --data-dir")
 
 // AgentConfig configures a headless agent.
 type AgentConfig struct {
@@ -61,7 +64,7 @@ func Agent(cfg AgentConfig) fx.Option {
 
 func (cfg AgentConfig) openStore(lifecycle fx.Lifecycle) (ports.HistoryStore, ports.SettingsStore, error) {
 	if cfg.DataDir == "" {
-		return nil, nil, errors.New("the agent needs a data folder: give --data-dir")
+		return nil, nil, errNoDataDir
 	}
 	store, err := gormstore.OpenAgent(filepath.Join(cfg.DataDir, "agent.db"))
 	if err != nil {
@@ -71,8 +74,14 @@ func (cfg AgentConfig) openStore(lifecycle fx.Lifecycle) (ports.HistoryStore, po
 	return store, store, nil
 }
 
-// openWorkspace comes after the store, which makes the data folder.
-func (cfg AgentConfig) openWorkspace(ports.SettingsStore) (ports.Workspace, error) {
+// openWorkspace comes before the store: nothing would unlock that after a bad root.
+func (cfg AgentConfig) openWorkspace() (ports.Workspace, error) {
+	if cfg.DataDir == "" {
+		return nil, errNoDataDir
+	}
+	if err := os.MkdirAll(cfg.DataDir, 0o700); err != nil {
+		return nil, fmt.Errorf("make the agent's data folder: %w", err)
+	}
 	return workspace.Open(cfg.Roots, cfg.DataDir)
 }
 
