@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/patchbay/patchbay/adapters/httpapi"
+	"github.com/patchbay/patchbay/adapters/tunnelproxy"
 	"github.com/patchbay/patchbay/domain/credentials"
 )
 
@@ -101,6 +102,9 @@ func CheckTrustedProxies(value string) error {
 	_, err := httpapi.ParseTrustedProxies(value)
 	return err
 }
+
+// CheckTunnelOrigin says what is wrong with a value for GatewayConfig.TunnelOrigin.
+func CheckTunnelOrigin(value string) error { return tunnelproxy.CheckOrigin(value) }
 
 // journalPath is gateway.journal.db for gateway.db.
 func (cfg GatewayConfig) journalPath() string {

@@ -40,7 +40,7 @@ func Gateway(cfg GatewayConfig) fx.Option {
 			func() *ports.Usage { return new(ports.Usage) },
 			cfg.keys, cfg.chatTimeouts, cfg.linkConfig, cfg.tunnelConfig, cfg.front, cfg.newRelay, cfg.newShares,
 			delivery.NewHub, presence.New, mirror.New, workspace.New, terminal.New, directory.New, chat.New, tunnel.New,
-			ws.NewListener, cfg.newHandler,
+			ws.NewListener, cfg.newTunnelProxy, cfg.newHandler,
 		),
 		// What checks settings comes first, so that a bad one is refused before any file is made.
 		fx.Invoke(func(directory.Keys, front) {}, runUseCases, cfg.serveHTTP),

@@ -19,7 +19,9 @@ import (
 	"go.uber.org/fx"
 
 	"github.com/patchbay/patchbay/adapters/httpapi"
+	"github.com/patchbay/patchbay/adapters/imageproxy"
 	"github.com/patchbay/patchbay/adapters/metrics"
+	"github.com/patchbay/patchbay/adapters/tunnelproxy"
 	"github.com/patchbay/patchbay/adapters/ws"
 	"github.com/patchbay/patchbay/adapters/ws/agentlink"
 	"github.com/patchbay/patchbay/adapters/ws/browserlink"
@@ -79,6 +81,33 @@ func listen(address, flag string) (net.Listener, error) {
 	return listener, nil
 }
 
+// tunnelPort is the listener of TunnelAddr, if that is set.
+type tunnelPort struct{ net.Listener }
+
+func (cfg GatewayConfig) newTunnelProxy(tunnels *tunnel.Service) (_ *tunnelproxy.Proxy, port tunnelPort, err error) {
+	origin := cfg.TunnelOrigin
+	if cfg.TunnelAddr != "" {
+		if port.Listener, err = listen(cfg.TunnelAddr, "--tunnel-addr"); err != nil {
+			return nil, port, err
+		}
+		origin = cmp.Or(origin, fmt.Sprintf(":%d", port.Addr().(*net.TCPAddr).Port))
+	} else if origin != "" && !strings.Contains(origin, "*") {
+		return nil, port, errors.New("--tunnel-origin needs a wildcard host, or --tunnel-addr to listen on")
+	}
+	gateway, metrics := credentials.HashOf(cfg.Token), cfg.metricsToken()
+	proxy, err := tunnelproxy.New(tunnelproxy.Config{
+		Origin: origin, ResponseTimeout: cfg.RequestTimeout, WriteTimeout: cfg.WriteTimeout,
+		IsOwnSecret: func(token string) bool {
+			presented := credentials.HashOf(token)
+			return gateway.Matches(presented) || metrics.Matches(presented)
+		},
+	}, tunnels)
+	if err != nil && port.Listener != nil {
+		_ = port.Close()
+	}
+	return proxy, port, err
+}
+
 func (cfg GatewayConfig) metricsToken() credentials.Hash {
 	if strings.TrimSpace(cfg.MetricsToken) == "" {
 		return ""
@@ -86,7 +115,7 @@ func (cfg GatewayConfig) metricsToken() credentials.Hash {
 	return credentials.HashOf(cfg.MetricsToken)
 }
 
-func (cfg GatewayConfig) newHandler(f front, links *ws.Listener, u useCases, usage *ports.Usage, log *slog.Logger) http.Handler {
+func (cfg GatewayConfig) newHandler(f front, links *ws.Listener, tunnels *tunnelproxy.Proxy, u useCases, usage *ports.Usage, log *slog.Logger) http.Handler {
 	parts := httpapi.Parts{
 		Directory: u.Directory, Presence: u.Presence, Relay: u.Relay, Shares: u.Shares,
 		Ready: map[string]func(context.Context) error{
@@ -100,7 +129,7 @@ func (cfg GatewayConfig) newHandler(f front, links *ws.Listener, u useCases, usa
 			Directory: u.Directory, Presence: u.Presence, Chat: u.Chat, Mirror: u.Mirror, Tunnels: u.Tunnels, Workspace: u.Workspace,
 		}),
 		TerminalLink: terminallink.Handler(links, terminallink.UseCases{Directory: u.Directory, Terminals: u.Terminals}),
-		Tunnels:      http.NotFoundHandler(),
+		Tunnels:      tunnels,
 		Metrics:      metrics.Handler(metrics.Sources{Usage: usage, QueuedBytes: links.QueuedBytes, Activities: u.Chat.Activities}),
 		MetricsToken: cfg.metricsToken(),
 		UI:           f.ui, UIIsForeign: cfg.WebDir != "",
@@ -110,7 +139,10 @@ func (cfg GatewayConfig) newHandler(f front, links *ws.Listener, u useCases, usa
 	if cfg.Database != "" {
 		parts.SpoolDir = filepath.Dir(cfg.Database)
 	}
-	return f.proxy.Wrap(httpapi.New(parts))
+	if cfg.ImageProxy {
+		parts.ImageProxy = imageproxy.New(cfg.RequestTimeout)
+	}
+	return f.proxy.Wrap(tunnels.Hosts(httpapi.New(parts)))
 }
 
 // localListener is filled in, when TLS is on, with a plain loopback port for the agent that Up runs.
@@ -118,14 +150,16 @@ type localListener struct{ net.Listener }
 
 type httpParts struct {
 	fx.In
-	Front    front
-	Handler  http.Handler
-	Listener net.Listener
-	Links    *ws.Listener
-	Tunnels  *tunnel.Service
-	Log      *slog.Logger
-	Local    *localListener `optional:"true"`
-	End      endRun         `optional:"true"`
+	Front      front
+	Handler    http.Handler
+	Listener   net.Listener
+	Links      *ws.Listener
+	Tunnels    *tunnel.Service
+	Proxy      *tunnelproxy.Proxy
+	TunnelPort tunnelPort
+	Log        *slog.Logger
+	Local      *localListener `optional:"true"`
+	End        endRun         `optional:"true"`
 }
 
 func (cfg GatewayConfig) serveHTTP(lifecycle fx.Lifecycle, p httpParts) {
@@ -137,6 +171,10 @@ func (cfg GatewayConfig) serveHTTP(lifecycle fx.Lifecycle, p httpParts) {
 			}
 			s.start(p.Local, p.Handler, nil)
 		}
+		if p.TunnelPort.Listener != nil {
+			p.Log.Info("tunnels listening", "address", p.TunnelPort.Addr().String())
+			s.start(p.TunnelPort, p.Front.proxy.Wrap(p.Proxy.OwnPort()), p.Front.tls)
+		}
 		p.Log.Info("gateway listening", "address", p.Listener.Addr().String())
 		cfg.warn(p)
 		s.start(p.Listener, p.Handler, p.Front.tls)
@@ -145,6 +183,7 @@ func (cfg GatewayConfig) serveHTTP(lifecycle fx.Lifecycle, p httpParts) {
 		p.Tunnels.Stop()
 		// Links outlast requests, so that an upload which is nearly done can finish.
 		err := errors.Join(s.stop(ctx), p.Links.Shutdown(ctx))
+		p.Proxy.Wait()
 		return err
 	}))
 }

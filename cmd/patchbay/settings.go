@@ -81,7 +81,7 @@ func gatewayFlags(g *app.GatewayConfig) []cli.Flag {
 		checked(text("base-path", &g.BasePath, "the `PREFIX` under which a proxy publishes the gateway"), app.CheckBasePath),
 		checked(text("trusted-proxies", &g.TrustedProxies, "believe forwarded headers from these `ADDRESSES` and ranges, or none"), app.CheckTrustedProxies),
 		text("tunnel-addr", &g.TunnelAddr, "also serve tunnels at / on this `HOST:PORT`"),
-		text("tunnel-origin", &g.TunnelOrigin, "the public `URL` of --tunnel-addr, or a wildcard such as https://*.preview.example.com"),
+		checked(text("tunnel-origin", &g.TunnelOrigin, "the public `URL` of --tunnel-addr, or a wildcard such as https://*.preview.example.com"), app.CheckTunnelOrigin),
 		text("metrics-token", &g.MetricsToken, "a `TOKEN` that opens /metrics and nothing else"),
 		toggle("image-proxy", &g.ImageProxy, "fetch remote images for LiveAgent's web UI, for anyone who asks"),
 		text("web-dir", &g.WebDir, "serve the web UI built into `DIR` in place of Patchbay's own"),
