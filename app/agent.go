@@ -49,6 +49,9 @@ type AgentConfig struct {
 	Engines []string
 	// ID, if set, replaces the agent's stored id.
 	ID string
+
+	// gatewayToken is set by Up, whose own Token never leaves the process.
+	gatewayToken string
 }
 
 // Agent is a headless agent. It needs a *slog.Logger, and starts without
@@ -85,8 +88,11 @@ func (cfg AgentConfig) openWorkspace() (ports.Workspace, error) {
 	return workspace.Open(cfg.Roots, cfg.DataDir)
 }
 
+// secret is the token that must stay out of every child's environment.
+func (cfg AgentConfig) secret() string { return strings.TrimSpace(cmp.Or(cfg.gatewayToken, cfg.Token)) }
+
 func (cfg AgentConfig) openEngines(lifecycle fx.Lifecycle) (map[settings.Engine]ports.ChatEngine, error) {
-	programs, err := acp.New(acp.Config{Commands: cfg.Engines, Token: strings.TrimSpace(cfg.Token), Version: cfg.Version})
+	programs, err := acp.New(acp.Config{Commands: cfg.Engines, Token: cfg.secret(), Version: cfg.Version})
 	if err != nil {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ func RunAgent(ctx context.Context, cfg AgentConfig, log *slog.Logger, more ...fx
 // Up runs a gateway and an agent that is connected to it, until ctx ends. It
 // sets the agent's GatewayURL and Token, and calls ready with the sign-in URL.
 func Up(ctx context.Context, gateway GatewayConfig, agent AgentConfig, log *slog.Logger, ready func(signInURL string)) error {
-	gateway.localToken = rand.Text()
+	gateway.localToken, agent.gatewayToken = rand.Text(), gateway.Token
 	var listener net.Listener
 	local := new(localListener)
 	return run(ctx, log, fx.Options(Gateway(gateway), fx.Supply(local), fx.Populate(&listener)), func(ctx context.Context) error {
