@@ -67,3 +67,30 @@ func TestPermissionsAreAnsweredByKindAndReusedIDsStayApart(t *testing.T) {
 		t.Fatalf("got %s, want %s", got, want)
 	}
 }
+
+func TestCallAnnouncedDuringItsApprovalStaysOneCall(t *testing.T) {
+	var heard porttest.Listener
+	turn := newTurn(t.Context(), &heard)
+	defer turn.close()
+	send := func(members string) {
+		var update sdk.SessionUpdate
+		if err := json.Unmarshal([]byte(`{"toolCallId":"1",`+members+`}`), &update); err != nil {
+			t.Fatal(err)
+		}
+		turn.update(update)
+	}
+	heard.OnApproval = func(context.Context, transcript.Call) bool {
+		send(`"sessionUpdate":"tool_call","title":"ls","kind":"execute"`)
+		return true
+	}
+	turn.permit(t.Context(), sdk.RequestPermissionRequest{ToolCall: sdk.ToolCallUpdate{ToolCallId: "1"}})
+	send(`"sessionUpdate":"tool_call_update","status":"completed"`)
+
+	events := heard.Events()
+	if len(events) != 2 {
+		t.Fatalf("got %+v, want a call and its result", events)
+	}
+	if got := []string{events[0].Call.ID, events[1].Result.CallID}; !slices.Equal(got, []string{"1", "1"}) {
+		t.Fatalf("got ids %q, want the one that was approved", got)
+	}
+}

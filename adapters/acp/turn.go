@@ -50,7 +50,9 @@ func (t *turn) update(update sdk.SessionUpdate) {
 		t.audience.Hear(transcript.Event{Thinking: blockText(update.AgentThoughtChunk.Content)})
 	case update.ToolCall != nil:
 		u := update.ToolCall
-		call := t.tool(u.ToolCallId, true)
+		// An engine may ask about a call first, and announce it while the user decides.
+		known := t.tools[u.ToolCallId]
+		call := t.tool(u.ToolCallId, known == nil || known.stage != waiting)
 		call.merge(toolNews{valueOf(u.Name), u.Title, u.Kind, u.Status, u.RawInput, u.RawOutput, u.Content, u.Locations})
 		t.show(call)
 	case update.ToolCallUpdate != nil:
