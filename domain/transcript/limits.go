@@ -11,6 +11,8 @@ import (
 const (
 	// MaxAnswerBytes bounds a turn, so that it always fits in a history reply.
 	MaxAnswerBytes = 8 << 20
+	// Every version of a call is stored, so repeats need a bound too.
+	maxHeardBytes = 8 * MaxAnswerBytes
 
 	maxResultBytes    = 128 << 10
 	maxArgumentsBytes = 1 << 20
@@ -36,8 +38,29 @@ func (e Event) Bounded() Event {
 	return e
 }
 
-// Size is what the event counts towards MaxAnswerBytes.
-func (e Event) Size() int {
+// Budget holds a turn to MaxAnswerBytes. The zero value has nothing spent.
+type Budget struct {
+	kept, heard int
+	calls       map[string]int // the largest version of each
+}
+
+// Admit counts an event, and reports whether the turn may still keep it. A
+// call counts once, however often it is updated or put to the user.
+func (b *Budget) Admit(event Event) bool {
+	size := event.size()
+	b.heard += size
+	if call := event.Call; call != nil {
+		if b.calls == nil {
+			b.calls = map[string]int{}
+		}
+		size = max(0, size-b.calls[call.ID])
+		b.calls[call.ID] += size
+	}
+	b.kept += size
+	return b.kept <= MaxAnswerBytes && b.heard <= maxHeardBytes
+}
+
+func (e Event) size() int {
 	switch {
 	case e.Call != nil:
 		return eventOverheadBytes + len(e.Call.ID) + len(e.Call.Name) + len(e.Call.Arguments) + len(e.Call.Approval)
@@ -55,7 +78,8 @@ func boundedArguments(raw json.RawMessage) json.RawMessage {
 		arguments["input"] = Cut(string(raw), maxResultBytes)
 		return encode(arguments)
 	}
-	for name, value := range fields(raw) {
+	// Raw JSON is passed on as it is, and one stray byte would spoil every history reply.
+	for name, value := range fields(bytes.ToValidUTF8(raw, []byte("\uFFFD"))) {
 		if !strings.HasPrefix(name, "__") {
 			arguments[name] = value
 		}

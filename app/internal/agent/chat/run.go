@@ -50,7 +50,7 @@ type run struct {
 	record       history.Run
 	conversation history.Conversation
 	turn         transcript.Turn
-	size         int
+	budget       transcript.Budget
 	lost         *transcript.Outcome // set once an event could not be kept
 }
 
@@ -99,7 +99,7 @@ func (r *run) follow(ctx context.Context) {
 				r.save(ctx, pending)
 				return
 			}
-			if r.size += event.Size(); r.size <= transcript.MaxAnswerBytes {
+			if r.budget.Admit(event) {
 				pending = append(pending, event)
 			} else {
 				r.save(ctx, pending)
