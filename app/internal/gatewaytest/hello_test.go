@@ -90,6 +90,17 @@ func TestStrangersHoldNoSlotAndMaySendLittle(t *testing.T) {
 	late.none(`hello{}`)
 }
 
+func TestSocketWithoutAHelloIsClosed(t *testing.T) {
+	t.Parallel()
+	g := startGateway(t)
+	signedIn := g.Viewer()
+	browser, desk, shell := dial[*pb.WebServerFrame](g, browserPath), dial[*pb.AgentServerFrame](g, agentPath), dial[*pb.TerminalServerFrame](g, terminalPath)
+	for _, awaitClose := range []func(int) string{browser.AwaitClose, desk.AwaitClose, shell.AwaitClose} {
+		equal(t, "close reason", awaitClose(websocket.ClosePolicyViolation), "no hello in time")
+	}
+	signedIn.Drain()
+}
+
 func TestFailedSignInsAreThrottledButAValidTokenIsNot(t *testing.T) {
 	t.Parallel()
 	g := startGateway(t)
@@ -98,7 +109,7 @@ func TestFailedSignInsAreThrottledButAValidTokenIsNot(t *testing.T) {
 	refusals := 0
 	for ; refusals < mostTries; refusals++ {
 		v := g.DialViewer(`protocol_version:2 token:"guess-%d"`, refusals)
-		v.wait("the link to end", func() bool { return v.ended != nil })
+		v.AwaitEnd()
 		if len(v.Arrived(`hello{ok:false}`)) == 0 {
 			v.AwaitClose(websocket.CloseTryAgainLater)
 			break

@@ -64,6 +64,12 @@ func (g *gateway) API(method, path, body string) response {
 	return g.Do(g.Request(method, path, strings.NewReader(body), "Authorization", "Bearer "+gatewayToken))
 }
 
+// AwaitMetric waits for one whole line of /metrics.
+func (g *gateway) AwaitMetric(line string) {
+	g.t.Helper()
+	eventually(g.t, line, func() bool { return strings.Contains(g.API(http.MethodGet, "/metrics", "").Body, "\n"+line+"\n") })
+}
+
 func (r response) Is(status int) response {
 	r.t.Helper()
 	if r.Status != status {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -28,6 +29,7 @@ type peer[In proto.Message] struct {
 	react   func(In) (handled bool)
 	pongs   int
 	stalled bool
+	muted   bool
 	ended   error
 }
 
@@ -56,6 +58,14 @@ func dial[In proto.Message](g *gateway, path string) *peer[In] {
 	p.changed = sync.NewCond(&p.mu)
 	conn.SetPongHandler(func(string) error {
 		p.change(func() { p.pongs++ })
+		return nil
+	})
+	answer := conn.PingHandler()
+	conn.SetPingHandler(func(data string) error {
+		var muted bool
+		if p.change(func() { muted = p.muted }); !muted {
+			_ = answer(data)
+		}
 		return nil
 	})
 	var reading sync.WaitGroup
@@ -160,6 +170,12 @@ func (p *peer[In]) none(pattern string) {
 	}
 }
 
+// AwaitEnd is for a link that is too far behind to be sure of its close frame.
+func (p *peer[In]) AwaitEnd() {
+	p.t.Helper()
+	p.wait("the link to end", func() bool { return p.ended != nil })
+}
+
 // AwaitClose waits for the link to end with a code, and returns the reason.
 func (p *peer[In]) AwaitClose(code int) string {
 	p.t.Helper()
@@ -196,8 +212,17 @@ func (p *peer[In]) WriteRaw(kind int, message []byte) {
 	_ = p.Conn.WriteMessage(kind, message)
 }
 
-// Stall stops reading, pongs included, after at most one more message.
-func (p *peer[In]) Stall()  { p.change(func() { p.stalled = true }) }
+// Mute stops answering WebSocket pings.
+func (p *peer[In]) Mute() { p.change(func() { p.muted = true }) }
+
+// Stall stops reading after at most one more message. See withSmallSockets.
+func (p *peer[In]) Stall() {
+	if tcp, ok := p.Conn.NetConn().(*net.TCPConn); ok {
+		must(p.t, tcp.SetReadBuffer(socketBytes))
+	}
+	p.change(func() { p.stalled = true })
+}
+
 func (p *peer[In]) Resume() { p.change(func() { p.stalled = false }) }
 
 // Drop ends the link as a lost network does, with no close frame.

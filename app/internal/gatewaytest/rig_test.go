@@ -3,6 +3,7 @@ package gatewaytest
 import (
 	"context"
 	"crypto/tls"
+	"flag"
 	"fmt"
 	"log/slog"
 	"net"
@@ -25,7 +26,11 @@ const (
 	patience = 45 * time.Second
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	// Many tests only wait for a timer, so more can run at once than there are cores.
+	_ = flag.Set("test.parallel", "6")
+	goleak.VerifyTestMain(m)
+}
 
 // gateway is the real fx app on a loopback port. Its data outlasts a restart; its port does not.
 type gateway struct {
@@ -51,6 +56,23 @@ func withConfig(edit func(*app.GatewayConfig)) option {
 
 func withFx(modules ...fx.Option) option {
 	return func(g *gateway) { g.modules = append(g.modules, modules...) }
+}
+
+// withSmallSockets keeps the kernel from hiding megabytes of a stalled peer's backlog.
+func withSmallSockets() option {
+	return withFx(fx.Decorate(func(l net.Listener) net.Listener { return smallSockets{l} }))
+}
+
+const socketBytes = 128 << 10
+
+type smallSockets struct{ net.Listener }
+
+func (l smallSockets) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	if err == nil {
+		_ = conn.(*net.TCPConn).SetWriteBuffer(socketBytes)
+	}
+	return conn, err
 }
 
 // startGateway runs a gateway until the test ends. No timeout fires unless an option shortens it.
