@@ -31,7 +31,7 @@ var (
 	errBadForm      = badRequest("invalid multipart form")
 	errFormText     = badRequest("file names and form fields must be UTF-8")
 	errFormTooLarge = tooLarge(fmt.Sprintf("the form's fields and file names exceed %d MiB", maxFormBytes>>20))
-	errTooManyFiles = tooLarge("uploaded directory has too many files")
+	errTooManyFiles = tooLarge(fmt.Sprintf("one upload can have at most %d files", maxUploadFiles))
 	errUploadsBusy  = echo.NewHTTPError(http.StatusServiceUnavailable, fmt.Sprintf("%d other uploads are in progress; try again when one has finished", maxUploads))
 )
 
@@ -118,7 +118,9 @@ func (u *upload) read(r *http.Request) error {
 	for err == nil {
 		var part *multipart.Part
 		if part, err = form.NextPart(); err == io.EOF { //nolint:errorlint // a wrapped EOF is a form cut short
-			return nil
+			// net/http notices a sender leaving only once its body has been read to the end.
+			_, err = io.Copy(io.Discard, r.Body)
+			return err
 		} else if err == nil {
 			err = u.readPart(part)
 		}

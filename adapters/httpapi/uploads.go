@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -18,7 +19,7 @@ import (
 const (
 	maxAttachmentsBody = 100 << 20
 	// maxAttachmentBytes fits the 64 MiB message that a desktop can take. It is
-	// also the most that all attachments together hold in memory.
+	// also the most that all attachments together hold in memory, twice over while they are encoded.
 	maxAttachmentBytes = 60 << 20
 	// attachmentBatchBytes is how much travels in one request, unless one file is larger.
 	attachmentBatchBytes = 8 << 20
@@ -99,7 +100,7 @@ func (s *server) sendAttachments(ctx context.Context, u *upload, files []spooled
 }
 
 func (s *server) importDirectory(c echo.Context) error {
-	return s.receive(c, maxDirectoryBody, errDirectoryTooLarge, func(u *upload) error {
+	err := s.receive(c, maxDirectoryBody, errDirectoryTooLarge, func(u *upload) error {
 		switch target, paths := u.field("target"), u.fields["paths"]; {
 		case u.field("name") == "":
 			return badRequest("name is required")
@@ -122,6 +123,10 @@ func (s *server) importDirectory(c echo.Context) error {
 		}
 		return c.JSON(http.StatusOK, echo.Map{"rootPath": result.RootPath, "fileCount": result.FileCount, "skipped": result.Skipped})
 	})
+	if errors.Is(err, errTooManyFiles) {
+		return tooLarge("uploaded directory has too many files") // the words that stock clients show
+	}
+	return err
 }
 
 // transfer sends a folder to its agent, one request at a time.
