@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -17,8 +18,13 @@ import (
 	"github.com/patchbay/patchbay/ports"
 )
 
-// headStart is how long an agent is asked alone, before the next is asked too.
-const headStart = time.Second
+const (
+	// headStart is how long an agent is asked alone, before the next is asked too.
+	headStart = time.Second
+	// A search for an unknown token lasts as long as the slowest agent. So searches
+	// get only half of the visits that may be in flight, and known shares keep the rest.
+	maxSearches = 8
+)
 
 // Service resolves share tokens.
 type Service struct {
@@ -26,6 +32,8 @@ type Service struct {
 	store   ports.CredentialStore
 	timeout time.Duration
 	log     *slog.Logger
+
+	searches atomic.Int32
 }
 
 // New returns a service that gives agents timeout to answer.
@@ -51,6 +59,10 @@ func (s *Service) Resolve(ctx context.Context, token string, envelope []byte) (p
 	}
 	if owner != "" {
 		return s.ask(ctx, owner, envelope).result()
+	}
+	defer s.searches.Add(-1)
+	if s.searches.Add(1) > maxSearches {
+		return ports.Reply{}, agents.ErrBacklog
 	}
 	var online []agents.ID
 	for _, status := range s.agents.Statuses() {
