@@ -22,7 +22,7 @@ var plainHost = regexp.MustCompile(`^[A-Za-z0-9._-]+(:[0-9]+)?$`)
 func (s *server) static(c echo.Context) error {
 	r := c.Request()
 	name := strings.TrimPrefix(path.Clean(r.URL.Path), "/")
-	isAsset := strings.HasPrefix(name, "assets/")
+	isAsset := strings.HasPrefix(name+"/", "assets/")
 	content, err := fs.ReadFile(s.UI, name)
 	if err != nil && !isAsset && path.Ext(name) == "" {
 		name = indexFile
