@@ -191,3 +191,16 @@ func TestRecoveredRunSendsOnlyItsEndUntilItIsRefused(t *testing.T) {
 	s.Acknowledge(Ack{Verdict: Refused}, start)
 	expect(t, take(s, time.Hour), "")
 }
+
+// LiveAgent's gateway lets a projection bridge a gap only if nothing precedes it.
+func TestDeltasBeyondAGapAreNotSentAgain(t *testing.T) {
+	s := New()
+	s.Add([]byte("a"))
+	s.Add([]byte("b"))
+	s.End(completed)
+	expect(t, take(s, 0), "delta delta terminal")
+	s.Acknowledge(Ack{Committed: 1}, start)
+	s.Reconnect(start)
+	s.Acknowledge(Ack{Verdict: SendCheckpoint}, start)
+	expect(t, take(s, 0), "terminal")
+}

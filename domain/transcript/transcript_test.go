@@ -166,3 +166,10 @@ func TestBudgetCountsACallOnceButNotForever(t *testing.T) {
 	equal(t, admitted(func(n int) Event { return Event{Call: &Call{ID: fmt.Sprintf("%02d", n), Arguments: arguments}} }), 8)
 	equal(t, admitted(func(int) Event { return Event{Call: &Call{ID: "00", Arguments: arguments}} }), 64)
 }
+
+func TestFirstResultEndsACall(t *testing.T) {
+	live := New(Turn{Events: []Event{{Call: &Call{ID: "1"}}, {Result: &Result{CallID: "1"}}}})
+	for _, late := range []Event{{Result: &Result{CallID: "1"}}, {Call: &Call{ID: "1"}}, {Result: &Result{CallID: "unknown"}}} {
+		equal(t, string(live.Apply(late)), "")
+	}
+}
