@@ -116,9 +116,10 @@ func (a *agent) serve(ctx context.Context, method string, params json.RawMessage
 			return nil, sdk.NewInvalidParams("no such session")
 		}
 		replay := func() { a.chunk("agent_message_chunk")("replayed") }
-		if a.mode == LoadsLate {
+		switch a.mode {
+		case LoadsLate:
 			time.AfterFunc(20*time.Millisecond, replay)
-		} else if a.mode == Loads {
+		case Loads:
 			replay()
 		}
 		return object{}, nil
