@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -31,6 +32,8 @@ import (
 // the ends of its runs. What is left is sent after the next start.
 const agentFarewell = time.Second
 
+var errNoDataDir = errors.New("the agent needs a data folder: give --data-dir")
+
 // AgentConfig configures a headless agent.
 type AgentConfig struct {
 	// GatewayURL is the gateway's http, https, ws or wss address, with any sub-path.
@@ -50,6 +53,9 @@ type AgentConfig struct {
 	Allow string
 	// Private are files and folders that stay out of reach inside Roots, as DataDir does.
 	Private []string
+
+	// gatewayToken is set by Up, whose own Token never leaves the process.
+	gatewayToken string
 }
 
 // Agent is a headless agent. It needs a *slog.Logger, and starts without
@@ -66,7 +72,7 @@ func Agent(cfg AgentConfig) fx.Option {
 
 func (cfg AgentConfig) openStore(lifecycle fx.Lifecycle) (ports.HistoryStore, ports.SettingsStore, error) {
 	if cfg.DataDir == "" {
-		return nil, nil, errors.New("the agent needs a data folder: give --data-dir")
+		return nil, nil, errNoDataDir
 	}
 	store, err := gormstore.OpenAgent(filepath.Join(cfg.DataDir, "agent.db"))
 	if err != nil {
@@ -76,8 +82,22 @@ func (cfg AgentConfig) openStore(lifecycle fx.Lifecycle) (ports.HistoryStore, po
 	return store, store, nil
 }
 
+// openWorkspace comes before the store: nothing would unlock that after a bad root.
+func (cfg AgentConfig) openWorkspace() (ports.Workspace, error) {
+	if cfg.DataDir == "" {
+		return nil, errNoDataDir
+	}
+	if err := os.MkdirAll(cfg.DataDir, 0o700); err != nil {
+		return nil, fmt.Errorf("make the agent's data folder: %w", err)
+	}
+	return workspace.Open(cfg.Roots, cfg.DataDir)
+}
+
+// secret is the token that must stay out of every child's environment.
+func (cfg AgentConfig) secret() string { return strings.TrimSpace(cmp.Or(cfg.gatewayToken, cfg.Token)) }
+
 func (cfg AgentConfig) openEngines(lifecycle fx.Lifecycle) (map[settings.Engine]ports.ChatEngine, error) {
-	programs, err := acp.New(acp.Config{Commands: cfg.Engines, Token: strings.TrimSpace(cfg.Token), Version: cfg.Version})
+	programs, err := acp.New(acp.Config{Commands: cfg.Engines, Token: cfg.secret(), Version: cfg.Version})
 	if err != nil {
 		return nil, err
 	}

@@ -31,8 +31,8 @@ func RunAgent(ctx context.Context, cfg AgentConfig, log *slog.Logger, more ...fx
 // sets the agent's GatewayURL and Token, and calls ready with the sign-in URL.
 // An empty Allow stands for all.
 func Up(ctx context.Context, gateway GatewayConfig, agent AgentConfig, log *slog.Logger, ready func(signInURL string)) error {
-	gateway.localToken = rand.Text()
 	agent.Allow, agent.Private = cmp.Or(agent.Allow, "all"), append(gateway.privateFiles(), agent.Private...)
+	gateway.localToken, agent.gatewayToken = rand.Text(), gateway.Token
 	var listener net.Listener
 	local := new(localListener)
 	return run(ctx, log, fx.Options(Gateway(gateway), fx.Supply(local), fx.Populate(&listener)), func(ctx context.Context) error {
