@@ -1,5 +1,4 @@
 import { type ReactNode, useCallback, useEffect, useMemo, useState } from "react";
-import { dialGateway } from "../link/socket";
 import { onWake } from "../link/wake";
 import { Connecting, SignIn } from "../signin/SignIn";
 import { tokenInUrl } from "../signin/token";
@@ -55,7 +54,7 @@ interface SignedInProps {
 }
 
 function SignedIn({ token, storage, onSignOut }: SignedInProps): ReactNode {
-  const session = useMemo(() => new Session(dialGateway(location.href), token, storage), [token, storage]);
+  const session = useMemo(() => new Session(location.href, token, storage), [token, storage]);
   const { link, outbox, directory } = session;
   const status = useStore(link.status);
   const agents = useStore(directory.agents);

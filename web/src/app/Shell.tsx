@@ -10,10 +10,13 @@ import { ConversationList } from "../conversations/ConversationList";
 import { Conversations } from "../conversations/list";
 import { EnginesDialog } from "../engines/EnginesDialog";
 import { Settings } from "../engines/settings";
+import { FolderChoice } from "../folders/choice";
+import { FolderButton, FolderDialog } from "../folders/FolderButton";
 import { stopAll } from "../state/store";
+import { WorkspaceSlot } from "../workspace/WorkspaceSlot";
 import { AgentContext, useSession } from "./context";
 import { Layout, Page } from "./Layout";
-import { redirect, useRoute } from "./navigation";
+import { redirect, usePanelBesideChat, useRoute } from "./navigation";
 import { type Route, routeHash } from "./route";
 
 const AGENT_KEY = "agent";
@@ -62,17 +65,24 @@ interface AgentShellProps {
 }
 
 function AgentShell({ agent, agents, route, signOut }: AgentShellProps): ReactNode {
-  const { link } = useSession();
+  const { link, storage } = useSession();
   const [conversations] = useState(() => new Conversations(link, agent.id));
   const [settings] = useState(() => new Settings(link, agent.id));
   const [managingEngines, setManagingEngines] = useState(false);
-  const open = useMemo(() => ({ agent, conversations, settings }), [agent, conversations, settings]);
+  const [folder] = useState(() => new FolderChoice(storage, agent.id));
+  const [choosingFolder, setChoosingFolder] = useState(false);
+  const panel = usePanelBesideChat();
+  const open = useMemo(
+    () => ({ agent, conversations, settings, folder, chooseFolder: () => setChoosingFolder(true) }),
+    [agent, conversations, settings, folder],
+  );
   useEffect(() => stopAll(conversations.start(), settings.start()), [conversations, settings]);
 
   const sidebar = (
     <>
       <AgentPicker agents={agents} selected={agent} />
-      <a className="nav-item new-chat" href={routeHash({ agentId: agent.id })}>
+      <FolderButton className="nav-item" />
+      <a className="nav-item new-chat" href={routeHash({ agentId: agent.id, panel })}>
         <SquarePen /> New chat
       </a>
       <ConversationList currentId={route.conversationId} />
@@ -92,7 +102,9 @@ function AgentShell({ agent, agents, route, signOut }: AgentShellProps): ReactNo
         ) : (
           <NewChatPage promptId={route.promptId} />
         )}
+        <WorkspaceSlot panel={route.panel} />
       </Layout>
+      {choosingFolder && <FolderDialog onClose={() => setChoosingFolder(false)} />}
       {managingEngines && <EnginesDialog onClose={() => setManagingEngines(false)} />}
     </AgentContext>
   );

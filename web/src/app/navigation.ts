@@ -1,6 +1,7 @@
 import { useMemo, useSyncExternalStore } from "react";
 import type { Stop } from "../state/store";
-import { type Route, readRoute, routeHash } from "./route";
+import { useMediaQuery } from "../ui/useMediaQuery";
+import { type Panel, type Route, readRoute, routeHash } from "./route";
 
 export function onHashChange(listener: () => void): Stop {
   window.addEventListener("hashchange", listener);
@@ -16,7 +17,13 @@ export function navigate(route: Route): void {
   location.hash = routeHash(route);
 }
 
-/** Navigates without leaving a step for the Back button. */
+/** Navigates without leaving a step for the Back button. An open panel stays open. */
 export function redirect(route: Route): void {
-  location.replace(routeHash(route));
+  location.replace(routeHash({ panel: readRoute(location.hash).panel, ...route }));
+}
+
+/** The panel that a link to another chat keeps open: none where it would cover that chat. */
+export function usePanelBesideChat(): Panel | undefined {
+  const { panel } = useRoute();
+  return useMediaQuery("(max-width: 1180px)") ? undefined : panel;
 }

@@ -16,13 +16,14 @@ import { currentRun } from "../transcript/stream";
 import { TurnList } from "../transcript/TurnList";
 import { Problem } from "../ui/Problem";
 import { Spinner } from "../ui/Spinner";
+import { WorkspaceButton } from "../workspace/WorkspaceSlot";
 import { Dock } from "./Dock";
 import { Scroller } from "./Scroller";
 import { visibleTurns } from "./visible";
 
 export function ConversationPage({ conversationId }: { conversationId: string }): ReactNode {
   const { link, outbox, queues, directory } = useSession();
-  const { agent, conversations } = useAgent();
+  const { agent, conversations, folder } = useAgent();
   const agentId = agent.id;
   const [follower] = useState(() => new Follower(link, agentId, conversationId));
   const [lastSentId, setLastSentId] = useState("");
@@ -48,11 +49,17 @@ export function ConversationPage({ conversationId }: { conversationId: string })
   const idle = !running && prompts.every((prompt) => prompt.stage === "refused");
   const empty = turns.length === 0 && prompts.length === 0;
 
+  const cwd = summary?.cwd;
+  useEffect(() => {
+    if (cwd !== undefined) folder.enter(cwd);
+  }, [folder, cwd]);
+
   const actions = useMemo<TurnActions>(
     () => ({
       idle,
       holdUp,
-      resend: (base, text) => setLastSentId(outbox.add({ agentId, conversationId, text, model, base }).id),
+      resend: (base, text, files) =>
+        setLastSentId(outbox.add({ agentId, conversationId, text, files, model, base }).id),
       decide: (callId, decision) => queues.decide(agentId, conversationId, callId, decision),
     }),
     [idle, holdUp, outbox, queues, agentId, conversationId, model],
@@ -61,7 +68,12 @@ export function ConversationPage({ conversationId }: { conversationId: string })
   return (
     <Page
       title={summary?.title || "Conversation"}
-      actions={summary && <ConversationActions conversationId={conversationId} title={summary.title} />}
+      actions={
+        <>
+          {summary && <ConversationActions conversationId={conversationId} title={summary.title} />}
+          <WorkspaceButton />
+        </>
+      }
     >
       <Scroller followKey={lastSentId}>
         <TurnActionsContext value={actions}>
@@ -90,7 +102,7 @@ export function ConversationPage({ conversationId }: { conversationId: string })
         <Composer
           conversationId={conversationId}
           models={models}
-          onSend={(text) => setLastSentId(outbox.add({ agentId, conversationId, text, model }).id)}
+          onSend={(text, files) => setLastSentId(outbox.add({ agentId, conversationId, text, files, model }).id)}
           onStop={running ? () => follower.stopRun() : undefined}
         />
       </Dock>

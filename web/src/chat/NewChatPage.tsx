@@ -1,24 +1,29 @@
-import { Folder, MessagesSquare } from "lucide-react";
+import { MessagesSquare } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
 import { OfflineAgent } from "../agents/NoAgent";
 import { useAgent, useSession } from "../app/context";
 import { Page } from "../app/Layout";
 import { redirect } from "../app/navigation";
-import { Composer, carryUnsentText } from "../composer/Composer";
+import { Composer } from "../composer/Composer";
 import { useModelSelection } from "../engines/ModelPicker";
 import { SetupCard } from "../engines/SetupCard";
+import { FolderButton } from "../folders/FolderButton";
+import { useWorkdir } from "../folders/useWorkdir";
 import { PendingPrompt } from "../outbox/PendingPrompt";
 import { useStore } from "../state/useStore";
 import { Hero } from "../ui/Hero";
 import { Problem } from "../ui/Problem";
+import type { Attachment } from "../uploads/attachment";
+import { WorkspaceButton } from "../workspace/WorkspaceSlot";
 import { Dock } from "./Dock";
 import { Scroller } from "./Scroller";
 
 /** A conversation before its agent has given it an id. The page moves on once the prompt `promptId` has one. */
 export function NewChatPage({ promptId }: { promptId: string | undefined }): ReactNode {
-  const { outbox } = useSession();
+  const { outbox, drafts } = useSession();
   const { agent, settings } = useAgent();
   const { providers } = useStore(settings.view);
+  const workdir = useWorkdir();
   const models = useModelSelection();
   const agentId = agent.id;
   const prompts = useStore(outbox.prompts).filter(
@@ -29,12 +34,12 @@ export function NewChatPage({ promptId }: { promptId: string | undefined }): Rea
 
   useEffect(() => {
     if (!conversationId) return;
-    carryUnsentText(agentId, conversationId);
+    drafts.carry(agentId, conversationId);
     redirect({ agentId, conversationId });
-  }, [agentId, conversationId]);
+  }, [drafts, agentId, conversationId]);
 
-  const send = (text: string): void => {
-    const prompt = outbox.add({ agentId, conversationId: "", text, model: models.choice });
+  const send = (text: string, files: Attachment[]): void => {
+    const prompt = outbox.add({ agentId, conversationId: "", text, files, workdir, model: models.choice });
     redirect({ agentId, promptId: prompt.id });
   };
   const needsEngine = agent.online && providers !== undefined && !models.choice;
@@ -42,7 +47,7 @@ export function NewChatPage({ promptId }: { promptId: string | undefined }): Rea
   const held = (agent.online && !providers) || (followed !== undefined && followed.stage !== "refused");
 
   return (
-    <Page title="New chat">
+    <Page title="New chat" actions={<WorkspaceButton />}>
       {prompts.length > 0 ? (
         <Scroller followKey={promptId}>
           {prompts.map((prompt) => (
@@ -65,20 +70,15 @@ export function NewChatPage({ promptId }: { promptId: string | undefined }): Rea
 
 function Welcome(): ReactNode {
   const { agent, settings } = useAgent();
-  const { workdir, providers, problem } = useStore(settings.view);
+  const { providers, problem } = useStore(settings.view);
   if (!agent.online) return <OfflineAgent agent={agent} />;
   if (!providers && !problem) return <div className="hero-frame" />;
-  const folder = workdir.split(/[\\/]/).findLast(Boolean);
   return (
     <Hero icon={MessagesSquare} title="What shall we work on?">
       <p className="muted">
         Start something here and pick it up on any device. It keeps going when you close this page.
       </p>
-      {folder && (
-        <span className="workdir" title={workdir}>
-          <Folder /> {folder}
-        </span>
-      )}
+      <FolderButton className="workdir" />
       <Problem text={problem} />
     </Hero>
   );

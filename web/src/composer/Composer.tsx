@@ -1,23 +1,19 @@
 import "./composer.css";
 import { ArrowUp, Square } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { useAgent } from "../app/context";
+import { useAgent, useSession } from "../app/context";
 import { ModelPicker, type ModelSelection } from "../engines/ModelPicker";
+import { useWorkdir } from "../folders/useWorkdir";
 import { describeError } from "../link/errors";
+import { useStoreNow } from "../state/useStore";
 import { IconButton } from "../ui/IconButton";
 import { Problem } from "../ui/Problem";
 import { useAction } from "../ui/useAction";
+import type { Attachment } from "../uploads/attachment";
+import { AttachButton, DraftFiles } from "../uploads/DraftFiles";
+import { useDroppedFiles } from "../uploads/useDroppedFiles";
+import { isSendable, stagedFiles } from "./draft";
 import { PromptInput } from "./PromptInput";
-
-/** Half-written messages by agent and conversation, so that looking at another one loses nothing. */
-const unsent = new Map<string, string>();
-
-/** Moves what was typed while a new conversation had no id yet into that conversation. */
-export function carryUnsentText(agentId: string, conversationId: string): void {
-  const text = unsent.get(`${agentId}/`);
-  if (text) unsent.set(`${agentId}/${conversationId}`, text);
-  unsent.delete(`${agentId}/`);
-}
 
 interface ComposerProps {
   conversationId: string;
@@ -25,47 +21,57 @@ interface ComposerProps {
   /** Typing goes on, but nothing can be sent yet. */
   held?: boolean;
   /** Throws if the message cannot be taken; it then stays in the composer. */
-  onSend(text: string): void;
+  onSend(text: string, files: Attachment[]): void;
   /** Given while there is a run to stop. */
   onStop?(): Promise<void>;
 }
 
 export function Composer({ conversationId, models, held, onSend, onStop }: ComposerProps): ReactNode {
-  const { agent } = useAgent();
-  const key = `${agent.id}/${conversationId}`;
-  const [text, setText] = useState(unsent.get(key) ?? "");
+  const draft = useSession().drafts.of(useAgent().agent.id, conversationId);
+  const workdir = useWorkdir();
+  const content = useStoreNow(draft.content);
   const [problem, setProblem] = useState("");
   const stopping = useAction();
-  const sendable = !held && text.trim() !== "";
+  const sendable = !held && isSendable(content);
 
-  const write = (next: string): void => {
-    if (next) unsent.set(key, next);
-    else unsent.delete(key);
-    setText(next);
-    setProblem("");
-  };
-  const send = (): void => {
-    if (!sendable) return;
+  const attempt = (work: () => void): void => {
     try {
-      onSend(text.trim());
-      write("");
+      work();
+      setProblem("");
     } catch (error) {
       setProblem(describeError(error));
     }
   };
+  const send = (): void => {
+    if (!sendable) return;
+    attempt(() => {
+      onSend(content.text.trim(), stagedFiles(content));
+      draft.clear();
+    });
+  };
+  const attach = (files: File[]): void => attempt(() => draft.attach(files, workdir));
+  const dragging = useDroppedFiles(attach);
+  const placeholder = onStop ? "Add a message to the queue…" : "Send a message…";
 
   return (
     <>
       <Problem text={problem || (onStop ? stopping.problem : "")} />
-      <div className="composer">
+      <div className={dragging ? "composer dragging" : "composer"}>
+        <DraftFiles
+          files={content.files}
+          onRetry={(id) => draft.retry(id, workdir)}
+          onRemove={(id) => draft.detach(id)}
+        />
         <PromptInput
           label="Message"
-          placeholder={onStop ? "Add a message to the queue…" : "Send a message…"}
-          text={text}
-          onText={write}
+          placeholder={dragging ? "Drop files to attach them" : placeholder}
+          text={content.text}
+          onText={(text) => attempt(() => draft.write(text))}
           onSend={send}
+          onFiles={attach}
         />
         <div className="composer-bar">
+          <AttachButton onFiles={attach} />
           <ModelPicker {...models} />
           {onStop && (
             <IconButton className="round stop" label="Stop" icon={Square} onClick={() => stopping.run(onStop)} />

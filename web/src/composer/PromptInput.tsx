@@ -1,4 +1,6 @@
-import { type ReactNode, useEffect, useLayoutEffect, useRef } from "react";
+import { type ClipboardEvent, type KeyboardEvent, type ReactNode, useEffect, useLayoutEffect, useRef } from "react";
+import { flushSync } from "react-dom";
+import { useMentions } from "../mentions/useMentions";
 import { useMediaQuery } from "../ui/useMediaQuery";
 import { isSendKey } from "./keys";
 
@@ -9,17 +11,23 @@ interface PromptInputProps {
   onText(text: string): void;
   onSend(): void;
   onEscape?(): void;
+  onFiles?(pasted: File[]): void;
 }
 
-/** A text area that grows with its text. */
-export function PromptInput({ label, placeholder, text, onText, onSend, onEscape }: PromptInputProps): ReactNode {
+/** A text area that grows with its text, and completes @ mentions. */
+export function PromptInput(props: PromptInputProps): ReactNode {
+  const { label, placeholder, text, onText, onSend, onEscape, onFiles } = props;
   const area = useRef<HTMLTextAreaElement>(null);
   const touch = useMediaQuery("(pointer: coarse)");
+  const mentions = useMentions(text, (completed, caret) => {
+    flushSync(() => onText(completed));
+    area.current?.setSelectionRange(caret, caret);
+  });
 
   useLayoutEffect(() => {
     if (!area.current) return;
     area.current.style.height = "auto";
-    if (text) area.current.style.height = `${area.current.scrollHeight}px`;
+    if (text && area.current.scrollHeight > 0) area.current.style.height = `${area.current.scrollHeight}px`;
   }, [text]);
 
   useEffect(() => {
@@ -29,20 +37,38 @@ export function PromptInput({ label, placeholder, text, onText, onSend, onEscape
     area.current.selectionStart = area.current.value.length;
   }, [touch]);
 
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (mentions.takeKey(event)) {
+      event.preventDefault();
+    } else if (isSendKey(event.nativeEvent, touch)) {
+      event.preventDefault();
+      onSend();
+    } else if (event.key === "Escape" && !event.nativeEvent.isComposing) {
+      onEscape?.();
+    }
+  };
+  const onPaste = (event: ClipboardEvent): void => {
+    const { files, types } = event.clipboardData;
+    // Office programs put a picture of the copied text beside it.
+    if (!onFiles || files.length === 0 || (types.includes("text/plain") && types.includes("text/html"))) return;
+    event.preventDefault();
+    onFiles([...files]);
+  };
+
   return (
-    <textarea
-      ref={area}
-      rows={1}
-      aria-label={label}
-      placeholder={placeholder}
-      value={text}
-      onChange={(event) => onText(event.target.value)}
-      onKeyDown={(event) => {
-        if (event.key === "Escape" && !event.nativeEvent.isComposing) onEscape?.();
-        if (!isSendKey(event.nativeEvent, touch)) return;
-        event.preventDefault();
-        onSend();
-      }}
-    />
+    <>
+      {mentions.list}
+      <textarea
+        ref={area}
+        rows={1}
+        aria-label={label}
+        placeholder={placeholder}
+        value={text}
+        onChange={(event) => onText(event.target.value)}
+        onKeyDown={onKeyDown}
+        onPaste={onPaste}
+        {...mentions.props}
+      />
+    </>
   );
 }

@@ -1,4 +1,12 @@
+import { baseName, parentFolder, pathKey } from "../folders/paths";
 import type { ConversationSummary } from "../gen/patchbay/v2/history_pb";
+
+export interface Group {
+  heading: string;
+  /** Set if the group is a folder's. */
+  folder?: string;
+  items: ConversationSummary[];
+}
 
 const AGES: [heading: string, daysBack: number][] = [
   ["Today", 0],
@@ -6,14 +14,28 @@ const AGES: [heading: string, daysBack: number][] = [
   ["Past week", 7],
 ];
 
-/** Puts an ordered list under headings, by the local calendar. */
-export function groupByAge(items: ConversationSummary[], now: Date): [string, ConversationSummary[]][] {
-  const midnight = (daysBack: number): number => +new Date(now.getFullYear(), now.getMonth(), now.getDate() - daysBack);
-  const groups = new Map<string, ConversationSummary[]>();
+/** Puts an ordered list under headings: by folder, or by the local calendar if all are in one. */
+export function groupConversations(items: ConversationSummary[], defaultFolder: string, now: Date): Group[] {
+  const folderOf = (item: ConversationSummary): string => item.cwd || defaultFolder;
+  const folders = new Map(items.map((item) => [pathKey(folderOf(item)), folderOf(item)]));
+  const groups = new Map<string, Group>();
   for (const item of items) {
-    const age = AGES.find(([, daysBack]) => item.updatedAt >= midnight(daysBack))?.[0] ?? "Earlier";
-    const heading = item.isPinned ? "Pinned" : age;
-    groups.set(heading, [...(groups.get(heading) ?? []), item]);
+    const folder = folders.size > 1 && !item.isPinned ? folders.get(pathKey(folderOf(item))) : undefined;
+    const heading = folder === undefined ? ageHeading(item, now) : folderHeading(folder, [...folders.values()]);
+    const key = folder === undefined ? heading : `folder:${folder}`;
+    groups.set(key, { heading, folder, items: [...(groups.get(key)?.items ?? []), item] });
   }
-  return [...groups];
+  return [...groups.values()];
+}
+
+function ageHeading(item: ConversationSummary, now: Date): string {
+  const midnight = (daysBack: number): number => +new Date(now.getFullYear(), now.getMonth(), now.getDate() - daysBack);
+  if (item.isPinned) return "Pinned";
+  return AGES.find(([, daysBack]) => item.updatedAt >= midnight(daysBack))?.[0] ?? "Earlier";
+}
+
+function folderHeading(folder: string, all: string[]): string {
+  const name = baseName(folder);
+  const shared = all.some((other) => other !== folder && baseName(other) === name);
+  return shared ? `${baseName(parentFolder(folder))}/${name}` : name || "No folder";
 }

@@ -6,15 +6,24 @@ import { Refresher } from "../state/refresher";
 import { type Stop, Store, stopAll } from "../state/store";
 import { type Endpoint, type Provider, readModelNames, readProviders, writeEndpoint } from "./providers";
 
+/** What the agent lets a browser do besides chat and files. */
+export interface Gates {
+  terminal: boolean;
+  git: boolean;
+  tunnels: boolean;
+}
+
 export interface SettingsView {
   /** Undefined until the agent has answered. */
   providers?: Provider[];
   defaultModel?: unknown;
   workdir: string;
+  /** Undefined until the agent has answered. */
+  gates?: Gates;
   problem: string;
 }
 
-/** One agent's settings, as far as chat needs them. */
+/** One agent's settings, as far as the page needs them. */
 export class Settings {
   readonly view = new Store<SettingsView>({ workdir: "", problem: "" });
 
@@ -87,12 +96,21 @@ export class Settings {
   /** A key that is missing keeps its value. */
   private take(settingsJson: string): void {
     const settings = asObject(parseJson(settingsJson));
-    const { providers = [], defaultModel, workdir } = this.view.value;
+    const { providers = [], defaultModel, workdir, gates } = this.view.value;
     this.view.set({
       providers: "customProviders" in settings ? readProviders(settings.customProviders) : providers,
       defaultModel: "selectedModel" in settings ? settings.selectedModel : defaultModel,
       workdir: "system" in settings ? asString(asObject(settings.system).workdir) : workdir,
+      gates: "remote" in settings || !gates ? readGates(asObject(settings.remote)) : gates,
       problem: "",
     });
   }
+}
+
+function readGates(remote: JsonObject): Gates {
+  return {
+    terminal: remote.enableWebTerminal === true,
+    git: remote.enableWebGit === true,
+    tunnels: remote.enableWebTunnels === true,
+  };
 }

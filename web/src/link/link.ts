@@ -4,13 +4,17 @@ import { ClientRole, type ServerHello } from "../gen/patchbay/v2/link_pb";
 import { Signal, type Stop, Store } from "../state/store";
 import { RequestError } from "./errors";
 import type { Dial, Socket } from "./socket";
+import { keepByteOrderMarks } from "./text";
+
+keepByteOrderMarks();
 
 export type LinkStatus =
   { state: "connecting" } | { state: "live" } | { state: "retrying" } | { state: "refused"; reason: string };
 
 export type ClientPayload = NonNullable<MessageInitShape<typeof WebClientFrameSchema>["payload"]>;
 
-const PROTOCOL_VERSION = 2;
+export const BROWSER_HELLO = { protocolVersion: 2, role: ClientRole.BROWSER, clientName: "patchbay-web" };
+
 const HELLO_TIMEOUT_MS = 10_000;
 const REQUEST_TIMEOUT_MS = 30_000;
 /** How long a doubted link has to show that it is alive. */
@@ -106,8 +110,7 @@ export class Link {
     this.setTimer(HELLO_TIMEOUT_MS, () => this.redialLater());
     this.socket = this.dial({
       opened: () => {
-        const hello = { protocolVersion: PROTOCOL_VERSION, role: ClientRole.BROWSER, clientName: "patchbay-web" };
-        this.socket?.send(encode("hello", "", { case: "hello", value: { ...hello, token: this.token } }));
+        this.socket?.send(encode("hello", "", { case: "hello", value: { ...BROWSER_HELLO, token: this.token } }));
       },
       received: (bytes) => this.receive(bytes),
       closed: (code, reason) => {

@@ -8,8 +8,10 @@ import type { ClientPayload, Link } from "./link";
 type Oneof = { case: string | undefined; value?: unknown };
 type Arm<Payload extends Oneof, Case> = Extract<Payload, { case: Case }>["value"];
 type GatewayReply = WebServerFrame["payload"];
-type AgentReply = AgentEnvelope["payload"];
-type AgentRequest = NonNullable<MessageInitShape<typeof GatewayEnvelopeSchema>["payload"]>;
+export type AgentReply = AgentEnvelope["payload"];
+export type AgentRequest = NonNullable<MessageInitShape<typeof GatewayEnvelopeSchema>["payload"]>;
+
+export type AgentAnswer<Case> = Arm<AgentReply, Case>;
 
 /** For what a user waits on: a late answer soon casts doubt on the link. */
 export const COMMAND_TIMEOUT_MS = 6_000;
@@ -37,7 +39,7 @@ export async function askAgent<Case extends AgentReply["case"]>(
   request: AgentRequest,
   want: Case,
   timeoutMs?: number,
-): Promise<Arm<AgentReply, Case>> {
+): Promise<AgentAnswer<Case>> {
   const relayed: ClientPayload = { case: "agentRequest", value: { payload: request } };
   const { payload } = await askGateway(link, agentId, relayed, "agentResponse", timeoutMs);
   if (payload.case === "error") throw new RequestError("agent", payload.value.message);

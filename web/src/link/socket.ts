@@ -13,8 +13,8 @@ export interface Socket {
 export type Dial = (events: SocketEvents) => Socket;
 
 /** Dials the gateway that served the page, beneath the page's own path. */
-export function dialGateway(pageUrl: string): Dial {
-  const url = new URL("ws/v2", pageUrl);
+export function dialGateway(pageUrl: string, path = "ws/v2"): Dial {
+  const url = new URL(path, pageUrl);
   url.protocol = url.protocol === "https:" ? "wss:" : "ws:";
   return (events) => {
     const socket = new WebSocket(url, "liveagent.v2.pb");

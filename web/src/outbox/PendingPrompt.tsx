@@ -6,6 +6,7 @@ import type { ModelChoice } from "../engines/providers";
 import { useStore } from "../state/useStore";
 import { Problem } from "../ui/Problem";
 import { useAction } from "../ui/useAction";
+import { SentFiles } from "../uploads/SentFiles";
 import type { Prompt } from "./prompt";
 
 /** A prompt in the outbox, with where it is. A retry uses `model`, since the first choice may be why it failed. */
@@ -25,9 +26,12 @@ export function PendingPrompt({ prompt, model }: { prompt: Prompt; model: ModelC
   if (editing) return <PromptEditor initial={prompt.text} onSend={retry} onClose={() => setEditing(false)} />;
   return (
     <div className="prompt">
-      <article className={`bubble ${prompt.stage}`} aria-label="Your message">
-        {prompt.text}
-      </article>
+      {prompt.files?.length ? <SentFiles files={prompt.files} /> : null}
+      {prompt.text && (
+        <article className={`bubble ${prompt.stage}`} aria-label="Your message">
+          {prompt.text}
+        </article>
+      )}
       {prompt.stage === "refused" ? (
         <>
           <Problem text={action.problem || `Not delivered. ${prompt.note}`} />

@@ -16,10 +16,10 @@ export function UnsentList(): ReactNode {
     <div>
       <h2>Not delivered</h2>
       <ul>
-        {stuck.map(({ id, agentId, conversationId, text, stage }) => (
+        {stuck.map(({ id, agentId, conversationId, text, files, stage }) => (
           <li key={id}>
             <a className="nav-item" href={routeHash({ agentId, conversationId, promptId: id })}>
-              <span className="truncate">{text.slice(0, PREVIEW_LENGTH)}</span>
+              <span className="truncate">{text.slice(0, PREVIEW_LENGTH) || files?.[0]?.fileName}</span>
               {stage === "refused" ? <CircleAlert className="danger-text" /> : <Clock className="muted" />}
             </a>
           </li>

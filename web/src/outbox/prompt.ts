@@ -2,13 +2,17 @@ import type { ModelChoice } from "../engines/providers";
 import type { ClientPayload } from "../link/link";
 import { asObject, parseJson } from "../state/json";
 import type { MessageRef } from "../transcript/turn";
+import { type Attachment, readAttachments } from "../uploads/attachment";
 
 /** What the user asked to send. Without a conversation id it starts a conversation. */
 export interface Draft {
   agentId: string;
   conversationId: string;
   text: string;
+  files?: Attachment[];
   model?: ModelChoice;
+  /** The folder of a conversation that this starts. */
+  workdir?: string;
   /** For an edit, the message to replace. */
   base?: MessageRef;
 }
@@ -34,7 +38,7 @@ export function readPrompt(json: string): Prompt | undefined {
   return valid ? (value as unknown as Prompt) : undefined;
 }
 
-export function toCommand({ base, model, conversationId, text, requestId }: Prompt): ClientPayload {
+export function toCommand({ base, model, conversationId, text, files, workdir, requestId }: Prompt): ClientPayload {
   return {
     case: "chatCommand",
     value: {
@@ -43,6 +47,8 @@ export function toCommand({ base, model, conversationId, text, requestId }: Prom
       request: {
         conversationId,
         message: text,
+        uploadedFiles: readAttachments(files).map((file) => ({ ...file, sizeBytes: BigInt(file.sizeBytes) })),
+        workdir,
         clientRequestId: requestId,
         executionMode: "tools",
         selectedModel: model && { customProviderId: model.providerId, model: model.model, providerType: model.type },

@@ -19,3 +19,9 @@ export function useStore<T>(store: Store<T>): T {
   const subscribe = useCallback((notify: () => void): Stop => store.subscribe(() => onNextFrame(notify)), [store]);
   return useSyncExternalStore(subscribe, () => store.value);
 }
+
+/** Reads a store that holds what is being typed: a field whose value comes a frame late loses keys. */
+export function useStoreNow<T>(store: Store<T>): T {
+  const subscribe = useCallback((notify: () => void): Stop => store.subscribe(notify), [store]);
+  return useSyncExternalStore(subscribe, () => store.value);
+}

@@ -1,9 +1,11 @@
 import { create, fromBinary, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
 import { vi } from "vitest";
+import type { AgentEnvelopeSchema, GatewayEnvelope } from "../gen/patchbay/v2/envelopes_pb";
 import { type WebClientFrame, WebClientFrameSchema, WebServerFrameSchema } from "../gen/patchbay/v2/frames_pb";
 import { Link } from "../link/link";
 import type { Dial, SocketEvents } from "../link/socket";
 
+type AgentPayload = MessageInitShape<typeof AgentEnvelopeSchema>["payload"];
 type ServerPayload = MessageInitShape<typeof WebServerFrameSchema>["payload"];
 
 /** The far end of a link, played by the test. It needs fake timers. */
@@ -59,6 +61,13 @@ export class ScriptedGateway {
 
   reply(request: WebClientFrame, payload: ServerPayload): Promise<void> {
     return this.send(request.requestId, payload);
+  }
+
+  /** Answers the oldest relayed request as its agent, and resolves to what was asked. */
+  async answer(payload: AgentPayload): Promise<GatewayEnvelope["payload"]> {
+    const frame = this.take("agentRequest");
+    await this.reply(frame, { case: "agentResponse", value: { payload } });
+    return (frame.payload.value as GatewayEnvelope).payload;
   }
 
   refuse(request: WebClientFrame, message: string): Promise<void> {

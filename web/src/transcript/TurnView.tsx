@@ -6,6 +6,7 @@ import { IconButton } from "../ui/IconButton";
 import { Problem } from "../ui/Problem";
 import { Spinner } from "../ui/Spinner";
 import { useAction } from "../ui/useAction";
+import { SentFiles } from "../uploads/SentFiles";
 import { Answer } from "./Answer";
 import { useTurnActions } from "./actions";
 import { awaitsApproval, isActive, type Turn } from "./turn";
@@ -18,7 +19,7 @@ interface TurnProps {
 export const TurnView = memo(function TurnView({ turn, last }: TurnProps): ReactNode {
   return (
     <div className={last ? "turn last" : "turn"}>
-      {turn.prompt && <SentPrompt turn={turn} last={last} />}
+      {(turn.prompt || turn.files.length > 0) && <SentPrompt turn={turn} last={last} />}
       {!turn.whole && turn.parts.length > 0 && (
         <p className="muted">Part of this answer is not here yet. It will be complete once the agent has saved it.</p>
       )}
@@ -31,20 +32,23 @@ export const TurnView = memo(function TurnView({ turn, last }: TurnProps): React
 function SentPrompt({ turn, last }: TurnProps): ReactNode {
   const { idle, resend } = useTurnActions();
   const [editing, setEditing] = useState(false);
-  const { ref, prompt } = turn;
+  const { ref, prompt, files } = turn;
   if (editing && ref) {
     const send = (text: string): void => {
       if (!idle) throw new Error("Wait for the current run to end, or stop it.");
-      resend(ref, text);
+      resend(ref, text, files);
     };
     const hint = "Replaces this message and all after it. Files are not rolled back.";
     return <PromptEditor initial={prompt} hint={hint} onSend={send} onClose={() => setEditing(false)} />;
   }
   return (
     <div className="prompt">
-      <article className="bubble" aria-label="Your message">
-        {prompt}
-      </article>
+      {files.length > 0 && <SentFiles files={files} />}
+      {prompt && (
+        <article className="bubble" aria-label="Your message">
+          {prompt}
+        </article>
+      )}
       <div className="prompt-foot">
         {last && turn.state === "running" && (
           <span className="whereabouts">
@@ -74,14 +78,14 @@ function Progress({ turn }: { turn: Turn }): ReactNode {
 function Outcome({ turn, last }: TurnProps): ReactNode {
   const { idle, resend } = useTurnActions();
   const retry = useAction();
-  const { ref, prompt, state } = turn;
+  const { ref, prompt, files, state } = turn;
   const text = turn.parts.flatMap((part) => (part.kind === "text" ? [part.text] : [])).join("\n\n");
   return (
     <>
       {state === "failed" && <Problem text={retry.problem || turn.error} />}
       <div className="turn-foot">
         {state === "failed" && last && idle && ref && (
-          <button type="button" className="button" onClick={() => retry.run(async () => resend(ref, prompt))}>
+          <button type="button" className="button" onClick={() => retry.run(async () => resend(ref, prompt, files))}>
             <RotateCcw /> Try again
           </button>
         )}

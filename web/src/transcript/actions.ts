@@ -1,5 +1,6 @@
 import { createContext, use } from "react";
 import type { Decision } from "../queue/queues";
+import type { Attachment } from "../uploads/attachment";
 import type { MessageRef } from "./turn";
 
 /** What can be done to a turn. It comes by context, so that a change reaches buttons without redrawing turns. */
@@ -8,7 +9,7 @@ export interface TurnActions {
   idle: boolean;
   /** What a run is held up by, other than its own work; empty if nothing. */
   holdUp: string;
-  resend(base: MessageRef, text: string): void;
+  resend(base: MessageRef, text: string, files: Attachment[]): void;
   decide(callId: string, decision: Decision): Promise<void>;
 }
 

@@ -1,4 +1,5 @@
 import { asObjects, asString, type JsonObject, parseJson } from "../state/json";
+import { readAttachments } from "../uploads/attachment";
 import { withText, withToolCall, withToolResult } from "./parts";
 import { emptyTurn, readContent, readRef, type Turn } from "./turn";
 
@@ -39,8 +40,10 @@ export function readHistory(messagesJson: string, known: Turn[] = []): Turn[] {
 function openTurn(message: JsonObject, position: number): Turn {
   const ref = readRef(message.liveAgentHistoryRef);
   const messageId = asString(message.id) || ref?.messageId || "";
-  const prompt = asString(message.liveAgentDisplayContent) || readContent(message.content);
-  return { ...emptyTurn(asString(message.runId) || messageId || `turn-${position}`), messageId, ref, prompt };
+  const files = readAttachments(message.liveAgentAttachments);
+  // With files, the content also holds what was added for the model.
+  const prompt = asString(message.liveAgentDisplayContent) || (files.length > 0 ? "" : readContent(message.content));
+  return { ...emptyTurn(asString(message.runId) || messageId || `turn-${position}`), messageId, ref, prompt, files };
 }
 
 function addReply(turn: Turn, round: number, message: JsonObject): void {

@@ -1,4 +1,5 @@
 import { asNumber, asObject, asObjects, asString, type JsonObject, parseJson } from "../state/json";
+import { type Attachment, readAttachments } from "../uploads/attachment";
 import { withText, withToolCall, withToolResult } from "./parts";
 import { emptyTurn, type Part, readRef, type Turn, type TurnState } from "./turn";
 
@@ -60,11 +61,17 @@ function withPrompt(run: Run, event: JsonObject): Run {
     ...run,
     ref,
     prompt: asString(event.message) || run.prompt,
+    files: filesOr(event.uploaded_files, run.files),
     messageId: asString(event.message_id) || ref?.messageId || run.messageId,
     requestId: asString(event.client_request_id) || run.requestId,
     baseMessageId: readRef(event.base_message_ref)?.messageId ?? run.baseMessageId,
     whole: run.whole || run.parts.length === 0,
   };
+}
+
+function filesOr(value: unknown, known: Attachment[]): Attachment[] {
+  const files = readAttachments(value);
+  return files.length > 0 ? files : known;
 }
 
 function finished(run: Run, event: JsonObject): Run {
@@ -78,13 +85,14 @@ function finished(run: Run, event: JsonObject): Run {
 export function withProjection(run: Run, entriesJson: string): Run {
   const entries = parseJson(entriesJson);
   if (!Array.isArray(entries)) return { ...run, whole: false };
-  let { prompt, messageId, error } = run;
+  let { prompt, files, messageId, error } = run;
   let parts: Part[] = [];
   for (const entry of asObjects(entries)) {
     const round = asNumber(entry.round);
     const text = asString(entry.text);
     if (entry.kind === "user") {
       prompt = text || prompt;
+      files = filesOr(entry.attachments, files);
       messageId = asString(entry.messageId) || messageId;
     } else if (entry.kind === "assistant") parts = withText(parts, "text", round, text);
     else if (entry.kind === "thinking") parts = withText(parts, "thinking", round, text);
@@ -92,5 +100,5 @@ export function withProjection(run: Run, entriesJson: string): Run {
     else if (entry.kind === "tool_result") parts = withToolResult(parts, round, asObject(entry.toolResult));
     else if (entry.kind === "error") error = text;
   }
-  return { ...run, prompt, messageId, error, parts, whole: true };
+  return { ...run, prompt, files, messageId, error, parts, whole: true };
 }

@@ -1,4 +1,5 @@
 import { asNumber, asObject, asObjects, asString, type JsonObject } from "../state/json";
+import type { Attachment } from "../uploads/attachment";
 
 /** Points at a message in an agent's history. The page only echoes it. */
 export interface MessageRef {
@@ -44,6 +45,7 @@ export interface Turn {
   messageId: string;
   ref?: MessageRef;
   prompt: string;
+  files: Attachment[];
   parts: Part[];
   state: TurnState;
   error: string;
@@ -59,6 +61,7 @@ export function emptyTurn(key: string): Turn {
     runId: "",
     messageId: "",
     prompt: "",
+    files: [],
     parts: [],
     state: "completed",
     error: "",

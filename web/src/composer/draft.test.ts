@@ -1,0 +1,88 @@
+import { expect, test, vi } from "vitest";
+import { memoryStorage } from "../state/storage";
+import type { Attachment } from "../uploads/attachment";
+import { readUploadReply, type UploadRequest } from "../uploads/upload";
+import { Drafts, isSendable, MAX_FILE_BYTES, MAX_FILES, MAX_STORED_LENGTH, stagedFiles } from "./draft";
+
+const STAGED: Attachment = {
+  relativePath: "uploads/1/a",
+  absolutePath: "/data/a",
+  fileName: "a",
+  kind: "text",
+  sizeBytes: 1,
+};
+
+function setUp() {
+  const storage = memoryStorage();
+  const uploads: (UploadRequest & { resolve(file: Attachment): void; reject(error: Error): void })[] = [];
+  const load = () =>
+    new Drafts(storage, (request) => new Promise((resolve, reject) => uploads.push({ ...request, resolve, reject })));
+  const drafts = load();
+  return { storage, uploads, load, drafts, draft: drafts.of("agent", "") };
+}
+
+const file = (name = "a"): File => new File(["x"], name);
+
+test("a message waits for its files, and a failed one can be tried again", async () => {
+  const { draft, uploads } = setUp();
+  draft.write("look");
+  draft.attach([file()], "/srv/shop");
+  uploads[0]?.onProgress(0.5);
+  expect(draft.content.value.files).toMatchObject([{ state: "uploading", progress: 0.5 }]);
+  expect(isSendable(draft.content.value)).toBe(false);
+
+  uploads[0]?.reject(new Error("agent offline"));
+  await vi.waitFor(() => expect(draft.content.value.files).toMatchObject([{ problem: "The agent is offline." }]));
+  expect(isSendable(draft.content.value)).toBe(false);
+
+  draft.retry(draft.content.value.files[0]?.id ?? "", "/srv/shop");
+  uploads[1]?.resolve(STAGED);
+  await vi.waitFor(() => expect(isSendable(draft.content.value)).toBe(true));
+});
+
+test("text and staged files survive a reload, and follow a new conversation to its id", async () => {
+  const { draft, drafts, uploads, load, storage } = setUp();
+  draft.write("look");
+  draft.attach([file(), file("unfinished")], "/srv/shop");
+  drafts.carry("agent", "c1");
+  uploads[0]?.resolve(STAGED);
+  await vi.waitFor(() => expect(stagedFiles(draft.content.value)).toHaveLength(1));
+  expect(load().of("agent", "c1").content.value).toMatchObject({ text: "look", files: [{ attachment: STAGED }] });
+  expect([drafts.of("agent", "").empty, load().of("agent", "").empty]).toEqual([true, true]);
+  draft.clear();
+  expect(storage.keys()).toEqual([]);
+});
+
+test("a long text is kept out of storage", () => {
+  const { draft, storage } = setUp();
+  draft.write("short");
+  draft.write("x".repeat(MAX_STORED_LENGTH + 1));
+  expect(storage.keys()).toEqual([]);
+});
+
+test("removing a file ends its upload, and it stays removed", async () => {
+  const { draft, uploads } = setUp();
+  draft.attach([file(), file(), file("third")], "/srv/shop");
+  draft.detach(draft.content.value.files[0]?.id ?? "");
+  expect(uploads.map(({ signal }) => signal.aborted)).toEqual([true, false]);
+  uploads[0]?.reject(new Error("aborted"));
+  await vi.waitFor(() => expect(uploads).toHaveLength(3));
+  expect(draft.content.value.files.map(({ name }) => name)).toEqual(["a", "third"]);
+});
+
+test("too many or too large files are refused before any byte is sent", () => {
+  const { draft, uploads } = setUp();
+  expect(() => draft.attach(Array(MAX_FILES + 1).fill(file()), "/")).toThrow("9 files at most");
+  draft.attach([{ name: "big", size: MAX_FILE_BYTES + 1 } as File], "/");
+  expect(draft.content.value.files).toMatchObject([{ state: "failed" }]);
+  expect(uploads).toEqual([]);
+});
+
+test.each([
+  [200, '{"files":[],"skipped":["a.bin is not readable"]}', "a.bin is not readable"],
+  [503, '{"error":"agent offline"}', "agent offline"],
+  [413, "<html>", "status 413"],
+  [0, "", "connection was lost"],
+])("an upload answered with %i %s fails with the reason", (status, body, want) => {
+  expect(() => readUploadReply(status, body)).toThrow(want);
+});

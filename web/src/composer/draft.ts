@@ -1,0 +1,158 @@
+import { describeError } from "../link/errors";
+import { randomId } from "../state/id";
+import { asObject, asString, parseJson } from "../state/json";
+import { Limiter } from "../state/limiter";
+import type { DeviceStorage } from "../state/storage";
+import { Store } from "../state/store";
+import { type Attachment, readAttachments } from "../uploads/attachment";
+import type { Upload } from "../uploads/upload";
+
+export const MAX_FILES = 9;
+/** The most that the gateway passes on as one attachment. */
+export const MAX_FILE_BYTES = 60 * 1024 * 1024;
+/** A longer text lasts only as long as the page, which leaves the browser's storage to the outbox. */
+export const MAX_STORED_LENGTH = 64 * 1024;
+/** A browser has six connections to a host, and the page needs some for itself. */
+const MAX_PARALLEL_UPLOADS = 2;
+
+export type DraftFile = { id: string; name: string } & (
+  | { state: "uploading"; progress: number; source: File }
+  | { state: "failed"; problem: string; source: File }
+  | { state: "staged"; attachment: Attachment; source?: File }
+);
+
+export interface DraftContent {
+  text: string;
+  files: DraftFile[];
+}
+
+export function stagedFiles({ files }: DraftContent): Attachment[] {
+  return files.flatMap((file) => (file.state === "staged" ? [file.attachment] : []));
+}
+
+/** A message must not leave without a file that the user meant to go with it. */
+export function isSendable({ text, files }: DraftContent): boolean {
+  return (text.trim() !== "" || files.length > 0) && files.every((file) => file.state === "staged");
+}
+
+/** A half-written message. Its text and staged files survive a reload. */
+export class Draft {
+  readonly content: Store<DraftContent>;
+
+  private readonly transfers = new Map<string, AbortController>();
+  private readonly limiter = new Limiter(MAX_PARALLEL_UPLOADS);
+
+  constructor(
+    private readonly storage: DeviceStorage,
+    private readonly upload: Upload,
+    private readonly agentId: string,
+    private key: string,
+  ) {
+    const stored = asObject(parseJson(storage.get(key) ?? ""));
+    const files = readAttachments(stored.files).map(
+      (attachment): DraftFile => ({ id: randomId(), name: attachment.fileName, state: "staged", attachment }),
+    );
+    this.content = new Store({ text: asString(stored.text), files });
+  }
+
+  get empty(): boolean {
+    return this.content.value.text === "" && this.content.value.files.length === 0;
+  }
+
+  write(text: string): void {
+    this.change({ text });
+  }
+
+  clear(): void {
+    this.change({ text: "", files: [] });
+  }
+
+  /** Starts uploading. Throws, with a message for the user, if the files are too many. */
+  attach(sources: File[], workdir: string): void {
+    if (this.content.value.files.length + sources.length > MAX_FILES) {
+      throw new Error(`A message can carry ${MAX_FILES} files at most.`);
+    }
+    for (const source of sources) {
+      const file: DraftFile = { id: randomId(), name: source.name, state: "uploading", progress: 0, source };
+      this.change({ files: [...this.content.value.files, file] });
+      void this.transfer(file.id, source, workdir);
+    }
+  }
+
+  retry(id: string, workdir: string): void {
+    const file = this.content.value.files.find((candidate) => candidate.id === id);
+    if (file?.state === "failed") void this.transfer(id, file.source, workdir);
+  }
+
+  detach(id: string): void {
+    this.transfers.get(id)?.abort();
+    this.change({ files: this.content.value.files.filter((file) => file.id !== id) });
+  }
+
+  moveTo(key: string): void {
+    this.storage.remove(this.key);
+    this.key = key;
+    this.change({});
+  }
+
+  private async transfer(id: string, source: File, workdir: string): Promise<void> {
+    const known = { id, name: source.name, source };
+    const update = (next: DraftFile): void =>
+      this.change({ files: this.content.value.files.map((file) => (file.id === id ? next : file)) });
+    const onProgress = (progress: number): void => update({ ...known, state: "uploading", progress });
+    const owner = new AbortController();
+    this.transfers.set(id, owner);
+    onProgress(0);
+    try {
+      if (source.size > MAX_FILE_BYTES) throw new Error(`It is over ${MAX_FILE_BYTES / 1024 / 1024} MiB.`);
+      const attachment = await this.limiter.run(() => {
+        owner.signal.throwIfAborted();
+        return this.upload({ agentId: this.agentId, workdir, file: source, signal: owner.signal, onProgress });
+      });
+      update({ ...known, state: "staged", attachment });
+    } catch (error) {
+      update({ ...known, state: "failed", problem: describeError(error) });
+    } finally {
+      this.transfers.delete(id);
+    }
+  }
+
+  private change(change: Partial<DraftContent>): void {
+    this.content.patch(change);
+    const { text } = this.content.value;
+    const kept = { text: text.length > MAX_STORED_LENGTH ? "" : text, files: stagedFiles(this.content.value) };
+    if (kept.text || kept.files.length > 0) this.storage.set(this.key, JSON.stringify(kept));
+    else this.storage.remove(this.key);
+  }
+}
+
+/** The drafts of a page, by agent and conversation, so that looking at another one loses nothing. */
+export class Drafts {
+  private readonly drafts = new Map<string, Draft>();
+
+  constructor(
+    private readonly storage: DeviceStorage,
+    private readonly upload: Upload,
+  ) {}
+
+  of(agentId: string, conversationId: string): Draft {
+    const key = storageKey(agentId, conversationId);
+    const draft = this.drafts.get(key) ?? new Draft(this.storage, this.upload, agentId, key);
+    this.drafts.set(key, draft);
+    return draft;
+  }
+
+  /** Moves what was written while a new conversation had no id yet into that conversation. */
+  carry(agentId: string, conversationId: string): void {
+    const draft = this.of(agentId, "");
+    if (draft.empty) return;
+    const key = storageKey(agentId, conversationId);
+    this.drafts.delete(storageKey(agentId, ""));
+    this.drafts.set(key, draft);
+    draft.moveTo(key);
+  }
+}
+
+function storageKey(agentId: string, conversationId: string): string {
+  return `draft:${agentId}/${conversationId}`;
+}

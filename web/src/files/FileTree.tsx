@@ -1,0 +1,129 @@
+import { ChevronRight, Ellipsis, File, Folder, Image } from "lucide-react";
+import { createContext, type ReactNode, useMemo, useState } from "react";
+import { useProvided } from "../app/context";
+import { baseName } from "../folders/paths";
+import { useStore } from "../state/useStore";
+import { revealHidden } from "../tools/arguments";
+import { IconButton } from "../ui/IconButton";
+import { Pending } from "../ui/Pending";
+import { useWatched, useWorkspace } from "../workspace/context";
+import type { Entry } from "./entry";
+import type { FileTask } from "./FileTaskDialog";
+import { FolderEntries, isImage, watchSearch } from "./files";
+import { PathLabel } from "./PathLabel";
+import { editKey, unsavedEdits } from "./textFile";
+
+export interface Tree {
+  openPath: string | undefined;
+  expanded: ReadonlySet<string>;
+  showIgnored: boolean;
+  open(path: string): void;
+  toggle(folder: string): void;
+  begin(task: FileTask): void;
+}
+
+export const TreeContext = createContext<Tree | undefined>(undefined);
+
+export function FolderRows({ path }: { path: string }): ReactNode {
+  const workspace = useWorkspace();
+  const { showIgnored } = useProvided(TreeContext);
+  const folder = useMemo(() => new FolderEntries(workspace, path, showIgnored), [workspace, path, showIgnored]);
+  const { value, problem } = useWatched(folder);
+  if (!value) return <Pending problem={problem} />;
+  if (value.entries.length === 0) return <p className="note">This folder is empty.</p>;
+  return (
+    <>
+      <ul className="rows">
+        {value.entries.map((entry) => (
+          <EntryRow key={entry.path} entry={entry}>
+            <span className="truncate">{revealHidden(baseName(entry.path))}</span>
+          </EntryRow>
+        ))}
+      </ul>
+      {value.truncated && (
+        <button type="button" className="button quiet" onClick={() => folder.loadMore()}>
+          Show more
+        </button>
+      )}
+    </>
+  );
+}
+
+export function MatchRows({ query }: { query: string }): ReactNode {
+  const workspace = useWorkspace();
+  const { showIgnored } = useProvided(TreeContext);
+  const search = useMemo(() => watchSearch(workspace, query, showIgnored), [workspace, query, showIgnored]);
+  const { value, problem } = useWatched(search);
+  if (!value) return <Pending problem={problem} />;
+  if (value.entries.length === 0) return <p className="note">No file has that in its name.</p>;
+  return (
+    <>
+      <ul className="rows" aria-label="Matches">
+        {value.entries.map((entry) => (
+          <EntryRow key={entry.path} entry={entry}>
+            <PathLabel path={entry.path} />
+          </EntryRow>
+        ))}
+      </ul>
+      {value.truncated && <p className="note">There are more matches. Type more of the name.</p>}
+    </>
+  );
+}
+
+function EntryRow({ entry, children }: { entry: Entry; children: ReactNode }): ReactNode {
+  const tree = useProvided(TreeContext);
+  const { path, kind, hidden } = entry;
+  const unsaved = useStore(unsavedEdits).has(editKey(useWorkspace(), path));
+  const [acting, setActing] = useState(false);
+  const expanded = kind === "dir" ? tree.expanded.has(path) : undefined;
+  const task = (label: string, type: FileTask["type"]): ReactNode => (
+    <button
+      type="button"
+      className="button"
+      onClick={() => {
+        setActing(false);
+        tree.begin({ type, entry });
+      }}
+    >
+      {label}
+    </button>
+  );
+  return (
+    <li>
+      <div className={hidden ? "row muted" : "row"}>
+        <button
+          type="button"
+          className="row-main"
+          aria-expanded={expanded}
+          aria-current={path === tree.openPath || undefined}
+          onClick={() => (kind === "dir" ? tree.toggle(path) : tree.open(path))}
+        >
+          <ChevronRight className={kind === "dir" ? "chevron" : "no-chevron"} />
+          {kind === "dir" ? <Folder className="folder-icon" /> : isImage(path) ? <Image /> : <File />}
+          {children}
+          {unsaved && <span className="dot working" role="img" aria-label="Not saved" />}
+        </button>
+        <IconButton
+          className="small row-more"
+          label={`Actions for ${path}`}
+          icon={Ellipsis}
+          aria-expanded={acting}
+          onClick={() => setActing(!acting)}
+        />
+      </div>
+      {acting && (
+        <div className="buttons row-actions">
+          {kind === "dir" && task("New file", "file")}
+          {kind === "dir" && task("New folder", "folder")}
+          {task("Rename", "rename")}
+          {task("Delete", "delete")}
+        </div>
+      )}
+      {expanded && (
+        <div className="subtree">
+          <FolderRows path={path} />
+        </div>
+      )}
+    </li>
+  );
+}

@@ -1,0 +1,34 @@
+import type { ReactNode } from "react";
+import { Dialog } from "./Dialog";
+import { Problem } from "./Problem";
+import { useAction } from "./useAction";
+
+interface ConfirmProps {
+  title: string;
+  verb: string;
+  onConfirm(): Promise<unknown>;
+  onClose(): void;
+  children: ReactNode;
+}
+
+/** Asks before something that cannot be undone. It stays open if that fails. */
+export function Confirm({ title, verb, onConfirm, onClose, children }: ConfirmProps): ReactNode {
+  const action = useAction();
+  const confirm = (): void => void action.run(() => onConfirm().then(onClose));
+  return (
+    <Dialog title={title} onClose={onClose}>
+      <div className="stack">
+        <p>{children}</p>
+        <Problem text={action.problem} />
+        <div className="buttons">
+          <button type="button" className="button" onClick={onClose}>
+            Cancel
+          </button>
+          <button type="button" className="button danger" disabled={action.busy} onClick={confirm}>
+            {verb}
+          </button>
+        </div>
+      </div>
+    </Dialog>
+  );
+}

@@ -1,0 +1,30 @@
+import { Lock } from "lucide-react";
+import type { ReactNode } from "react";
+import { useAgent } from "../app/context";
+import type { Gates } from "../engines/settings";
+import { useStore } from "../state/useStore";
+
+const SHUT: Record<keyof Gates, string> = {
+  terminal: "The terminal is off on this agent.",
+  git: "Git is read-only on this agent.",
+  tunnels: "Previews are off on this agent.",
+};
+
+/** Undefined until the agent has said. */
+export function useGate(gate: keyof Gates): boolean | undefined {
+  return useStore(useAgent().settings.view).gates?.[gate];
+}
+
+/** Says how to open a gate; nothing unless it is shut. */
+export function GateNotice({ gate }: { gate: keyof Gates }): ReactNode {
+  if (useGate(gate) !== false) return null;
+  return (
+    <p className="notice" role="status">
+      <Lock />
+      <span>
+        <strong>{SHUT[gate]}</strong> To change that, start it with <code>--allow {gate}</code>. A LiveAgent desktop has
+        the switch in its Remote settings.
+      </span>
+    </p>
+  );
+}

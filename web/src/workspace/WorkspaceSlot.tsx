@@ -1,0 +1,44 @@
+import { PanelRight } from "lucide-react";
+import { lazy, type ReactNode, useEffect, useState } from "react";
+import { useSession } from "../app/context";
+import { navigate, useRoute } from "../app/navigation";
+import { PANELS, type Panel } from "../app/route";
+import { Lazy } from "../ui/Lazy";
+
+const WorkspacePanels = lazy(async () => ({ default: (await import("./WorkspacePanels")).WorkspacePanels }));
+
+const PANEL_KEY = "panel";
+
+/** Opens the workspace at the panel that was used last, or closes it. */
+export function WorkspaceButton(): ReactNode {
+  const { storage } = useSession();
+  const route = useRoute();
+  const toggle = (): void => {
+    const last = PANELS.find((panel) => panel === storage.get(PANEL_KEY)) ?? "files";
+    navigate({ ...route, panel: route.panel ? undefined : last });
+  };
+  return (
+    <button type="button" className="button workspace-button" aria-expanded={Boolean(route.panel)} onClick={toggle}>
+      <PanelRight /> <span>Workspace</span>
+    </button>
+  );
+}
+
+/** Loads the workspace when it is first opened. Closing only hides it, so that it opens again as it was. */
+export function WorkspaceSlot({ panel }: { panel: Panel | undefined }): ReactNode {
+  const { storage } = useSession();
+  const [last, setLast] = useState(panel);
+  const [wide, setWide] = useState(false);
+  if (panel && panel !== last) setLast(panel);
+  useEffect(() => {
+    if (panel) storage.set(PANEL_KEY, panel);
+  }, [panel, storage]);
+  if (!last) return null;
+  return (
+    <aside className={wide ? "workspace wide" : "workspace"} aria-label="Workspace" hidden={!panel}>
+      <Lazy>
+        <WorkspacePanels panel={last} open={panel !== undefined} wide={wide} onWide={setWide} />
+      </Lazy>
+    </aside>
+  );
+}
