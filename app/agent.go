@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -82,17 +81,6 @@ func (cfg AgentConfig) openStore(lifecycle fx.Lifecycle) (ports.HistoryStore, po
 	return store, store, nil
 }
 
-// openWorkspace comes before the store: nothing would unlock that after a bad root.
-func (cfg AgentConfig) openWorkspace() (ports.Workspace, error) {
-	if cfg.DataDir == "" {
-		return nil, errNoDataDir
-	}
-	if err := os.MkdirAll(cfg.DataDir, 0o700); err != nil {
-		return nil, fmt.Errorf("make the agent's data folder: %w", err)
-	}
-	return workspace.Open(cfg.Roots, cfg.DataDir)
-}
-
 // secret is the token that must stay out of every child's environment.
 func (cfg AgentConfig) secret() string { return strings.TrimSpace(cmp.Or(cfg.gatewayToken, cfg.Token)) }
 
@@ -158,13 +146,14 @@ func runAgent(lifecycle fx.Lifecycle, p agentParts, w workspaceUses) {
 			p.Log.Info("agent started", "agent_id", p.Link.AgentID)
 			link := uplink.New(p.Link, uplink.Agent{
 				Feed: p.Feed, Chat: runs, History: p.Archive, Settings: p.Providers,
-				Files: w.Files,
+				Files: w.Files, Terminals: w.Terminals,
 			}, p.Log)
 			stopRuns, stopLink = startLoop(runs.Run), startLoop(link.Run)
 			return nil
 		},
 		OnStop: func(ctx context.Context) error {
 			stopRuns()
+			w.Terminals.Stop()
 			ctx, cancel := context.WithTimeout(ctx, agentFarewell)
 			defer cancel()
 			p.Feed.Drain(ctx)

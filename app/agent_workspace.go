@@ -5,8 +5,10 @@ import (
 
 	"go.uber.org/fx"
 
+	"github.com/patchbay/patchbay/adapters/pty"
 	"github.com/patchbay/patchbay/adapters/workspace"
 	"github.com/patchbay/patchbay/app/internal/agent/explorer"
+	"github.com/patchbay/patchbay/app/internal/agent/terminal"
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/ports"
 )
@@ -16,15 +18,17 @@ func (cfg AgentConfig) workspaceParts() fx.Option {
 	return fx.Options(
 		fx.Provide(
 			func(roots *workspace.Roots) (ports.Workspace, ports.Files) { return roots, roots },
+			func() ports.Shells { return pty.Shells{Token: cfg.secret()} },
 		),
-		fx.Provide(fx.Private, cfg.gates, cfg.openRoots, explorer.New),
+		fx.Provide(fx.Private, cfg.gates, cfg.openRoots, explorer.New, terminal.New),
 	)
 }
 
 // workspaceUses are the use cases of workspaceParts.
 type workspaceUses struct {
 	fx.In
-	Files *explorer.Service
+	Files     *explorer.Service
+	Terminals *terminal.Service
 }
 
 // CheckAllow says what is wrong with a value for AgentConfig.Allow.
@@ -41,7 +45,11 @@ func (cfg AgentConfig) gates() (agents.Gates, error) {
 	return gates, nil
 }
 
+// openRoots comes before the store: nothing would unlock that after a bad root.
 func (cfg AgentConfig) openRoots() (*workspace.Roots, error) {
+	if cfg.DataDir == "" {
+		return nil, errNoDataDir
+	}
 	return workspace.Open(cfg.Roots, append([]string{cfg.DataDir}, cfg.Private...)...)
 }
 

@@ -4,6 +4,7 @@ import (
 	"github.com/patchbay/patchbay/domain/history"
 	"github.com/patchbay/patchbay/domain/producer"
 	"github.com/patchbay/patchbay/domain/promptqueue"
+	"github.com/patchbay/patchbay/domain/shells"
 )
 
 // AgentReport is something that an agent tells its gateway unasked. One field is set.
@@ -17,4 +18,6 @@ type AgentReport struct {
 	// Saved is a conversation after a change; Deleted is the id of one that is gone.
 	Saved   *history.Conversation
 	Deleted string
+
+	Terminal *shells.Event
 }

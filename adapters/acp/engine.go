@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/patchbay/patchbay/adapters/internal/child"
 	"github.com/patchbay/patchbay/domain/settings"
 	"github.com/patchbay/patchbay/ports"
 )
@@ -110,7 +111,7 @@ func (e *Engine) open(ctx context.Context, question ports.Question) (*session, b
 	if at < 0 {
 		return nil, false, fmt.Errorf("%s is no longer installed on the agent's machine", question.Provider.Name)
 	}
-	p, err := startProcess(commands[at].argv, question.Workdir, withoutSecrets(os.Environ(), e.config.Token))
+	p, err := startProcess(commands[at].argv, question.Workdir, child.WithoutSecrets(os.Environ(), e.config.Token))
 	if err != nil {
 		return nil, false, fmt.Errorf("cannot start %s: %w", commands[at].name, err)
 	}

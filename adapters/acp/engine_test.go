@@ -13,6 +13,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/patchbay/patchbay/adapters/acp/acptest"
+	"github.com/patchbay/patchbay/adapters/internal/child"
 	"github.com/patchbay/patchbay/domain/settings"
 	"github.com/patchbay/patchbay/domain/transcript"
 	"github.com/patchbay/patchbay/ports"
@@ -172,7 +173,7 @@ func TestSecretsStayOutOfTheEnvironment(t *testing.T) {
 }
 
 func TestShortTokenRemovesOnlyWhatHoldsItAsAWord(t *testing.T) {
-	got := withoutSecrets([]string{"A=dev", "B=Bearer dev", "C=device", "HOME=/home/dev"}, "dev")
+	got := child.WithoutSecrets([]string{"A=dev", "B=Bearer dev", "C=device", "HOME=/home/dev"}, "dev")
 	if want := []string{"C=device", "HOME=/home/dev"}; !slices.Equal(got, want) {
 		t.Fatalf("got %q, want %q", got, want)
 	}

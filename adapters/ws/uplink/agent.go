@@ -17,7 +17,8 @@ type Agent struct {
 	History  History
 	Settings Settings
 
-	Files Files
+	Files     Files
+	Terminals Terminals
 }
 
 // Feed is what the agent has to tell the gateway.

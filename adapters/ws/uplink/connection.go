@@ -50,7 +50,7 @@ func newConnection(l *Link, socket *websocket.Conn, heartbeat time.Duration, max
 func (c *connection) serve(parent context.Context) error {
 	ctx, end := context.WithCancelCause(parent)
 	c.agent.Feed.Connect()
-	for _, loop := range []func(context.Context) error{c.readLoop, c.writeLoop, c.reportLoop, c.commandLoop} {
+	for _, loop := range []func(context.Context) error{c.readLoop, c.writeLoop, c.reportLoop, c.commandLoop, c.terminalLoop} {
 		c.workers.Go(func() { end(loop(ctx)) })
 	}
 	<-ctx.Done()

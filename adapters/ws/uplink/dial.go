@@ -20,8 +20,8 @@ const (
 	subprotocol       = "liveagent.v2.pb"
 	ingressCapability = "CHAT_INGRESS_V1"
 	handshakeTimeout  = 10 * time.Second
-	maxInboundBytes   = 16 << 20
-	defaultHeartbeat  = 30 // seconds
+	maxInboundBytes   = 64 << 20 // the largest upload that a gateway passes on
+	defaultHeartbeat  = 30       // seconds
 
 	// A write must move one piece in this time, so a slow line is not a dead one.
 	writeTimeout    = 30 * time.Second
@@ -29,6 +29,16 @@ const (
 )
 
 func (l *Link) dial(ctx context.Context) (*connection, error) {
+	socket, hello, err := l.open(ctx, l.config.URL)
+	if err != nil {
+		return nil, err
+	}
+	heartbeat := time.Duration(cmp.Or(hello.GetHeartbeatPeriodSeconds(), defaultHeartbeat)) * time.Second
+	return newConnection(l, socket, heartbeat, int(min(cmp.Or(hello.GetMaxMessageBytes(), maxOutboundBytes), maxOutboundBytes))), nil
+}
+
+// open dials either link: their hellos are the same bytes.
+func (l *Link) open(ctx context.Context, url string) (*websocket.Conn, *pb.ServerHello, error) {
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
 	keep := func() bool { return true }
@@ -44,7 +54,7 @@ func (l *Link) dial(ctx context.Context) (*connection, error) {
 			return patientConn{conn}, nil
 		},
 	}
-	socket, response, err := dialer.DialContext(ctx, l.config.URL, nil)
+	socket, response, err := dialer.DialContext(ctx, url, nil)
 	if response != nil {
 		_ = response.Body.Close()
 		if err != nil {
@@ -52,7 +62,7 @@ func (l *Link) dial(ctx context.Context) (*connection, error) {
 		}
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	socket.SetReadLimit(maxInboundBytes)
 	hello, err := l.greet(socket)
@@ -61,10 +71,9 @@ func (l *Link) dial(ctx context.Context) (*connection, error) {
 	}
 	if err != nil {
 		_ = socket.Close()
-		return nil, err
+		return nil, nil, err
 	}
-	heartbeat := time.Duration(cmp.Or(hello.GetHeartbeatPeriodSeconds(), defaultHeartbeat)) * time.Second
-	return newConnection(l, socket, heartbeat, int(min(cmp.Or(hello.GetMaxMessageBytes(), maxOutboundBytes), maxOutboundBytes))), nil
+	return socket, hello, nil
 }
 
 func (l *Link) greet(socket *websocket.Conn) (*pb.ServerHello, error) {
@@ -95,14 +104,18 @@ func (l *Link) greet(socket *websocket.Conn) (*pb.ServerHello, error) {
 }
 
 func readFrame(socket *websocket.Conn) (*pb.AgentServerFrame, error) {
+	frame := &pb.AgentServerFrame{}
+	return frame, readInto(socket, frame)
+}
+
+func readInto(socket *websocket.Conn, frame proto.Message) error {
 	for {
 		kind, data, err := socket.ReadMessage()
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if kind == websocket.BinaryMessage {
-			frame := &pb.AgentServerFrame{}
-			return frame, proto.Unmarshal(data, frame)
+			return proto.Unmarshal(data, frame)
 		}
 	}
 }

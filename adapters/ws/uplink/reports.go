@@ -27,6 +27,8 @@ func (c *connection) envelopes(report ports.AgentReport) []*pb.AgentEnvelope {
 		}}
 	case report.Settings != nil:
 		envelope.Payload = &pb.AgentEnvelope_SettingsSync{SettingsSync: &pb.SettingsSyncEvent{SettingsJson: string(report.Settings)}}
+	case report.Terminal != nil:
+		envelope.Payload = &pb.AgentEnvelope_TerminalEvent{TerminalEvent: encodeTerminalEvent(*report.Terminal)}
 	case report.Saved != nil:
 		envelope.Payload = &pb.AgentEnvelope_HistorySync{HistorySync: &pb.HistorySyncEvent{
 			Kind: "upsert", ConversationId: report.Saved.ID, Conversation: summary(*report.Saved),

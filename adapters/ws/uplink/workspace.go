@@ -34,6 +34,8 @@ func (c *connection) answerForWorkspace(ctx context.Context, request *pb.Gateway
 		return c.renameFile(arm.FsRename)
 	case *pb.GatewayEnvelope_FsDelete:
 		return c.deleteFile(arm.FsDelete)
+	case *pb.GatewayEnvelope_TerminalRequest:
+		return c.controlTerminal(arm.TerminalRequest)
 	}
 	return nil, refusal.New(refusal.Unsupported, "this agent does not support %s", armName(request))
 }

@@ -37,6 +37,7 @@ type Feed struct {
 	// These are sent again on every new link.
 	settings []byte
 	queues   map[string]promptqueue.Queue
+	standing map[string]ports.AgentReport // by key
 }
 
 // notice is a report of which only the latest under its key matters.
@@ -47,7 +48,7 @@ type notice struct {
 
 // New returns an empty feed. It notes in store which runs the gateway has in full.
 func New(store ports.HistoryStore) *Feed {
-	return &Feed{store: store, wake: make(chan struct{}, 1), queues: map[string]promptqueue.Queue{}}
+	return &Feed{store: store, wake: make(chan struct{}, 1), queues: map[string]promptqueue.Queue{}, standing: map[string]ports.AgentReport{}}
 }
 
 // Settings announces the settings as clients may see them.
@@ -92,6 +93,7 @@ func (f *Feed) Connect() {
 	if f.settings != nil {
 		f.post("settings", ports.AgentReport{Settings: f.settings})
 	}
+	f.postStanding()
 	for _, queue := range f.queues {
 		f.postQueue(queue)
 		for _, item := range queue.Items {

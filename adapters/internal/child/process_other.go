@@ -1,0 +1,17 @@
+//go:build !unix
+
+package child
+
+import (
+	"os"
+	"os/exec"
+)
+
+// Detach does nothing here: cancelling cmd ends only cmd.
+func Detach(*exec.Cmd) {}
+
+// KillGroup kills only the process here.
+func KillGroup(leader *os.Process) { _ = leader.Kill() }
+
+// ExitCode is -1 if it is not known.
+func ExitCode(state *os.ProcessState) int { return state.ExitCode() }

@@ -1,0 +1,31 @@
+package feed
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/patchbay/patchbay/domain/shells"
+	"github.com/patchbay/patchbay/ports"
+)
+
+// Terminal announces a step in a session's life.
+func (f *Feed) Terminal(event shells.Event) {
+	defer f.change()()
+	f.post(terminalKey(event), ports.AgentReport{Terminal: &event})
+	created := shells.Event{Kind: shells.Created, Session: event.Session}
+	f.standing[terminalKey(created)] = ports.AgentReport{Terminal: &created}
+	if event.Kind == shells.Closed {
+		delete(f.standing, terminalKey(created))
+	}
+}
+
+func terminalKey(event shells.Event) string {
+	return "terminal/" + event.Session.ID + "/" + string(event.Kind)
+}
+
+// postStanding must follow the settings, from which a gateway learns that it may pass these on.
+func (f *Feed) postStanding() {
+	for _, key := range slices.Sorted(maps.Keys(f.standing)) {
+		f.post(key, f.standing[key])
+	}
+}
