@@ -146,7 +146,7 @@ func runAgent(lifecycle fx.Lifecycle, p agentParts, w workspaceUses) {
 			p.Log.Info("agent started", "agent_id", p.Link.AgentID)
 			link := uplink.New(p.Link, uplink.Agent{
 				Feed: p.Feed, Chat: runs, History: p.Archive, Settings: p.Providers,
-				Files: w.Files, Terminals: w.Terminals,
+				Files: w.Files, Terminals: w.Terminals, Git: w.Git, Watch: w.Watch,
 			}, p.Log)
 			stopRuns, stopLink = startLoop(runs.Run), startLoop(link.Run)
 			return nil
@@ -158,6 +158,8 @@ func runAgent(lifecycle fx.Lifecycle, p agentParts, w workspaceUses) {
 			defer cancel()
 			p.Feed.Drain(ctx)
 			stopLink()
+			w.Git.Stop()
+			w.Watch.Stop()
 			return nil
 		},
 	})

@@ -2,13 +2,18 @@ package app
 
 import (
 	"fmt"
+	"log/slog"
 
 	"go.uber.org/fx"
 
+	"github.com/patchbay/patchbay/adapters/fswatch"
+	"github.com/patchbay/patchbay/adapters/git"
 	"github.com/patchbay/patchbay/adapters/pty"
 	"github.com/patchbay/patchbay/adapters/workspace"
 	"github.com/patchbay/patchbay/app/internal/agent/explorer"
+	"github.com/patchbay/patchbay/app/internal/agent/scm"
 	"github.com/patchbay/patchbay/app/internal/agent/terminal"
+	"github.com/patchbay/patchbay/app/internal/agent/watch"
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/ports"
 )
@@ -19,8 +24,12 @@ func (cfg AgentConfig) workspaceParts() fx.Option {
 		fx.Provide(
 			func(roots *workspace.Roots) (ports.Workspace, ports.Files) { return roots, roots },
 			func() ports.Shells { return pty.Shells{Token: cfg.secret()} },
+			func(roots *workspace.Roots, gates agents.Gates) ports.Git {
+				return git.Program{Token: cfg.secret(), Scope: roots.Scope, Filters: gates.Any(agents.GateGit)}
+			},
+			func(roots *workspace.Roots, log *slog.Logger) ports.Watcher { return fswatch.New(roots.Scope, log) },
 		),
-		fx.Provide(fx.Private, cfg.gates, cfg.openRoots, explorer.New, terminal.New),
+		fx.Provide(fx.Private, cfg.gates, cfg.openRoots, explorer.New, terminal.New, scm.New, watch.New),
 	)
 }
 
@@ -29,6 +38,8 @@ type workspaceUses struct {
 	fx.In
 	Files     *explorer.Service
 	Terminals *terminal.Service
+	Git       *scm.Service
+	Watch     *watch.Service
 }
 
 // CheckAllow says what is wrong with a value for AgentConfig.Allow.

@@ -27,3 +27,11 @@ type Files interface {
 	// Delete removes a folder with its content, and a link without its target.
 	Delete(workdir string, path files.Path) (files.Kind, error)
 }
+
+// Watcher tells of changes in folders, at best effort. It is safe for concurrent use.
+type Watcher interface {
+	// Watch follows a folder, given by its real path, until ctx ends. It reports
+	// files.Everything once it is in place, and whenever it may have missed
+	// something. It is silent about ignored folders and Patchbay's data.
+	Watch(ctx context.Context, folder string, changed func(files.Change)) error
+}

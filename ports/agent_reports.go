@@ -1,6 +1,7 @@
 package ports
 
 import (
+	"github.com/patchbay/patchbay/domain/files"
 	"github.com/patchbay/patchbay/domain/history"
 	"github.com/patchbay/patchbay/domain/producer"
 	"github.com/patchbay/patchbay/domain/promptqueue"
@@ -20,4 +21,5 @@ type AgentReport struct {
 	Deleted string
 
 	Terminal *shells.Event
+	Activity *files.Activity
 }

@@ -19,6 +19,8 @@ type Agent struct {
 
 	Files     Files
 	Terminals Terminals
+	Git       Git
+	Watch     Watch
 }
 
 // Feed is what the agent has to tell the gateway.

@@ -57,6 +57,7 @@ func (c *connection) serve(parent context.Context) error {
 	end(nil)
 	_ = c.socket.Close()
 	c.workers.Wait()
+	c.agent.Watch.Set(nil) // the next gateway says what it wants
 	return context.Cause(ctx)
 }
 
@@ -94,7 +95,9 @@ func (c *connection) route(ctx context.Context, envelope *pb.GatewayEnvelope) {
 		case c.commands <- envelope:
 		case <-ctx.Done():
 		}
-	case *pb.GatewayEnvelope_WorkspaceWatch, *pb.GatewayEnvelope_TunnelState, *pb.GatewayEnvelope_TunnelFrame:
+	case *pb.GatewayEnvelope_WorkspaceWatch:
+		c.agent.Watch.Set(arm.WorkspaceWatch.GetWorkdirs())
+	case *pb.GatewayEnvelope_TunnelState, *pb.GatewayEnvelope_TunnelFrame:
 		// Notices: nobody waits for an answer.
 	case *pb.GatewayEnvelope_ChatQueue:
 		c.spawn(ctx, c.acts, envelope)

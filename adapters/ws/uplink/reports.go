@@ -29,6 +29,8 @@ func (c *connection) envelopes(report ports.AgentReport) []*pb.AgentEnvelope {
 		envelope.Payload = &pb.AgentEnvelope_SettingsSync{SettingsSync: &pb.SettingsSyncEvent{SettingsJson: string(report.Settings)}}
 	case report.Terminal != nil:
 		envelope.Payload = &pb.AgentEnvelope_TerminalEvent{TerminalEvent: encodeTerminalEvent(*report.Terminal)}
+	case report.Activity != nil:
+		envelope.Payload = &pb.AgentEnvelope_WorkspaceActivity{WorkspaceActivity: encodeActivity(*report.Activity)}
 	case report.Saved != nil:
 		envelope.Payload = &pb.AgentEnvelope_HistorySync{HistorySync: &pb.HistorySyncEvent{
 			Kind: "upsert", ConversationId: report.Saved.ID, Conversation: summary(*report.Saved),

@@ -2,7 +2,9 @@ package uplink
 
 import (
 	"context"
+	"strings"
 
+	"github.com/patchbay/patchbay/domain/files"
 	"github.com/patchbay/patchbay/domain/refusal"
 	"github.com/patchbay/patchbay/proto/pb"
 )
@@ -36,6 +38,32 @@ func (c *connection) answerForWorkspace(ctx context.Context, request *pb.Gateway
 		return c.deleteFile(arm.FsDelete)
 	case *pb.GatewayEnvelope_TerminalRequest:
 		return c.controlTerminal(arm.TerminalRequest)
+	case *pb.GatewayEnvelope_GitRequest:
+		return c.runGit(ctx, arm.GitRequest)
 	}
 	return nil, refusal.New(refusal.Unsupported, "this agent does not support %s", armName(request))
+}
+
+// Git runs git actions, whose arguments and results are JSON.
+type Git interface {
+	Do(ctx context.Context, workdir, action, argsJSON string) ([]byte, error)
+}
+
+func (c *connection) runGit(ctx context.Context, request *pb.GitRequest) (*pb.AgentEnvelope, error) {
+	action := strings.TrimSpace(request.GetAction())
+	result, err := c.agent.Git.Do(ctx, workdirOf(request), action, request.GetArgsJson())
+	return &pb.AgentEnvelope{Payload: &pb.AgentEnvelope_GitResponse{GitResponse: &pb.GitResponse{Action: action, ResultJson: string(result)}}}, err
+}
+
+// Watch follows folders. What changes in them is told through the Feed.
+type Watch interface {
+	Set(workdirs []string)
+}
+
+func encodeActivity(activity files.Activity) *pb.WorkspaceActivityEvent {
+	event := &pb.WorkspaceActivityEvent{Workdir: activity.Workdir, Revision: activity.Revision, Fs: activity.Tree, Git: activity.Git, Truncated: activity.Truncated}
+	for _, path := range activity.Paths {
+		event.ChangedPaths = append(event.ChangedPaths, string(path))
+	}
+	return event
 }

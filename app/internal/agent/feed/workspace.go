@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/patchbay/patchbay/domain/files"
 	"github.com/patchbay/patchbay/domain/shells"
 	"github.com/patchbay/patchbay/ports"
 )
@@ -28,4 +29,14 @@ func (f *Feed) postStanding() {
 	for _, key := range slices.Sorted(maps.Keys(f.standing)) {
 		f.post(key, f.standing[key])
 	}
+}
+
+// Activity announces a change in a folder, together with any that the link has not taken yet.
+func (f *Feed) Activity(activity files.Activity) {
+	defer f.change()()
+	key := "activity/" + activity.Workdir
+	if at := slices.IndexFunc(f.notices, func(n notice) bool { return n.key == key }); at >= 0 {
+		activity.Change = f.notices[at].report.Activity.Merge(activity.Change)
+	}
+	f.post(key, ports.AgentReport{Activity: &activity})
 }
