@@ -7,7 +7,7 @@ BUF := ../web/node_modules/.bin/buf
 PACKAGES := web/node_modules/.package-lock.json
 GENERATED := proto/pb web/src/gen web/dist
 
-.PHONY: build generate test check-generated lint test-go test-web test-browser chromium
+.PHONY: build generate test check-generated lint test-go test-web test-browser chromium terminal-programs
 .NOTPARALLEL:
 
 build:
@@ -45,12 +45,17 @@ test-go:
 test-web: $(PACKAGES)
 	npm --prefix web test
 
-test-browser: build chromium $(PACKAGES)
+test-browser: build chromium terminal-programs $(PACKAGES)
 	PATCHBAY_BINARY="$(CURDIR)/build/patchbay" npm --prefix web run e2e
 
 chromium:
 	@test -n "$$CHROMIUM" || command -v chromium >/dev/null || { apt-get update && apt-get install -y chromium; } || \
 		{ echo "Install Chromium, or set CHROMIUM to the path of Chrome or Chromium."; exit 1; }
+
+# The terminal's tests run these.
+terminal-programs:
+	@{ command -v vim && command -v top; } >/dev/null || { apt-get update && apt-get install -y vim procps; } || \
+		{ echo "Install vim and top."; exit 1; }
 
 $(PACKAGES): web/package-lock.json
 	npm --prefix web ci

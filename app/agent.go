@@ -39,7 +39,7 @@ type AgentConfig struct {
 	GatewayURL string
 	// Token is the gateway's token, or one issued for this agent's id.
 	Token string
-	// DataDir holds agent.db.
+	// DataDir holds agent.db and uploads.
 	DataDir string
 	// Roots are the folders in which the agent may work. The first is the default.
 	Roots   []string
@@ -58,8 +58,8 @@ type AgentConfig struct {
 }
 
 // Agent is a headless agent. It needs a *slog.Logger, and starts without
-// waiting for the gateway. Decorate ports.HistoryStore, ports.SettingsStore,
-// ports.Workspace or map[settings.Engine]ports.ChatEngine to swap an adapter.
+// waiting for the gateway. To swap an adapter, decorate its port, or
+// map[settings.Engine]ports.ChatEngine for the engines.
 func Agent(cfg AgentConfig) fx.Option {
 	return fx.Module("agent",
 		fx.Provide(cfg.openStore, cfg.openEngines),
@@ -127,14 +127,18 @@ type agentParts struct {
 	Settings  ports.SettingsStore
 	History   ports.HistoryStore
 	Workspace ports.Workspace
+	Uploads   ports.Uploads
 	Archive   *archive.Service
 	Feed      *feed.Feed
 	Log       *slog.Logger
 }
 
 func runAgent(lifecycle fx.Lifecycle, p agentParts, w workspaceUses) {
-	runs := chat.New(chat.Parts{Store: p.History, Workspace: p.Workspace, Providers: p.Providers, Archive: p.Archive, Feed: p.Feed, Log: p.Log})
-	var stopRuns, stopLink func()
+	runs := chat.New(chat.Parts{
+		Store: p.History, Workspace: p.Workspace, Uploads: p.Uploads, Leftovers: w.Processes,
+		Providers: p.Providers, Archive: p.Archive, Feed: p.Feed, Log: p.Log,
+	})
+	var stopWorkspace, stopRuns, stopLink func()
 	lifecycle.Append(fx.Hook{
 		OnStart: func(ctx context.Context) (err error) {
 			if p.Link.AgentID, err = keepAgentID(ctx, p.Settings, p.Link.AgentID); err != nil {
@@ -146,20 +150,18 @@ func runAgent(lifecycle fx.Lifecycle, p agentParts, w workspaceUses) {
 			p.Log.Info("agent started", "agent_id", p.Link.AgentID)
 			link := uplink.New(p.Link, uplink.Agent{
 				Feed: p.Feed, Chat: runs, History: p.Archive, Settings: p.Providers,
-				Files: w.Files, Terminals: w.Terminals, Git: w.Git, Watch: w.Watch,
+				Files: w.Files, Terminals: w.Terminals, Git: w.Git, Watch: w.Watch, Uploads: w.Uploads, Tunnels: w.Tunnels, Processes: w.Processes,
 			}, p.Log)
-			stopRuns, stopLink = startLoop(runs.Run), startLoop(link.Run)
+			stopWorkspace, stopRuns, stopLink = w.start(), startLoop(runs.Run), startLoop(link.Run)
 			return nil
 		},
 		OnStop: func(ctx context.Context) error {
 			stopRuns()
-			w.Terminals.Stop()
 			ctx, cancel := context.WithTimeout(ctx, agentFarewell)
 			defer cancel()
 			p.Feed.Drain(ctx)
 			stopLink()
-			w.Git.Stop()
-			w.Watch.Stop()
+			stopWorkspace()
 			return nil
 		},
 	})

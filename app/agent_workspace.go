@@ -3,14 +3,21 @@ package app
 import (
 	"fmt"
 	"log/slog"
+	"path/filepath"
+	"sync"
 
 	"go.uber.org/fx"
 
 	"github.com/patchbay/patchbay/adapters/fswatch"
 	"github.com/patchbay/patchbay/adapters/git"
+	"github.com/patchbay/patchbay/adapters/loopback"
 	"github.com/patchbay/patchbay/adapters/pty"
+	"github.com/patchbay/patchbay/adapters/staging"
 	"github.com/patchbay/patchbay/adapters/workspace"
+	"github.com/patchbay/patchbay/app/internal/agent/attachments"
 	"github.com/patchbay/patchbay/app/internal/agent/explorer"
+	"github.com/patchbay/patchbay/app/internal/agent/leftovers"
+	"github.com/patchbay/patchbay/app/internal/agent/preview"
 	"github.com/patchbay/patchbay/app/internal/agent/scm"
 	"github.com/patchbay/patchbay/app/internal/agent/terminal"
 	"github.com/patchbay/patchbay/app/internal/agent/watch"
@@ -28,8 +35,10 @@ func (cfg AgentConfig) workspaceParts() fx.Option {
 				return git.Program{Token: cfg.secret(), Scope: roots.Scope, Filters: gates.Any(agents.GateGit)}
 			},
 			func(roots *workspace.Roots, log *slog.Logger) ports.Watcher { return fswatch.New(roots.Scope, log) },
+			func() (ports.Uploads, error) { return staging.New(filepath.Join(cfg.DataDir, "uploads")) },
+			openTargets,
 		),
-		fx.Provide(fx.Private, cfg.gates, cfg.openRoots, explorer.New, terminal.New, scm.New, watch.New),
+		fx.Provide(fx.Private, cfg.gates, cfg.openRoots, explorer.New, terminal.New, scm.New, watch.New, attachments.New, preview.Load, leftovers.New),
 	)
 }
 
@@ -40,6 +49,27 @@ type workspaceUses struct {
 	Terminals *terminal.Service
 	Git       *scm.Service
 	Watch     *watch.Service
+	Uploads   *attachments.Service
+	Tunnels   *preview.Service
+	Processes *leftovers.Service
+}
+
+func openTargets(lifecycle fx.Lifecycle) ports.Targets {
+	targets := loopback.New()
+	lifecycle.Append(fx.StopHook(targets.Close))
+	return targets
+}
+
+// start runs the use cases until the function that it returns is called, which must be after the link has stopped.
+func (w workspaceUses) start() (stop func()) {
+	stops := []func(){startLoop(w.Uploads.Run), startLoop(w.Tunnels.Run), startLoop(w.Processes.Run), w.Terminals.Stop, w.Git.Stop, w.Watch.Stop}
+	return func() {
+		var stopping sync.WaitGroup
+		for _, each := range stops {
+			stopping.Go(each)
+		}
+		stopping.Wait()
+	}
 }
 
 // CheckAllow says what is wrong with a value for AgentConfig.Allow.

@@ -3,8 +3,10 @@ package ports
 import (
 	"context"
 
+	"github.com/patchbay/patchbay/domain/processes"
 	"github.com/patchbay/patchbay/domain/settings"
 	"github.com/patchbay/patchbay/domain/transcript"
+	"github.com/patchbay/patchbay/domain/uploads"
 )
 
 // ChatEngine answers prompts. It is safe for concurrent use, with at most one
@@ -26,7 +28,10 @@ type Question struct {
 	Provider       settings.Provider
 	Model          string
 	Workdir        string
-	Text           string
+	// Text may be empty if there are Files. Uploads reads those, and those of Earlier.
+	Text    string
+	Files   []uploads.File
+	Uploads Uploads
 	// Session is from the Ending of the previous turn. If it is empty or the
 	// engine has lost it, the engine must rely on Earlier.
 	Session string
@@ -48,6 +53,18 @@ type Ending struct {
 	Session string
 	// CutShort marks an answer that stopped at the model's length limit.
 	CutShort bool
+	// Left are the commands that the turn has left running. The caller must stop each in the end.
+	Left []Process
+}
+
+// Process is a command that an engine has left running. It is safe for concurrent use.
+type Process interface {
+	// Describe says how the command stands now. It leaves the ID to the caller.
+	Describe() processes.Process
+	// Log returns the end of its output, also after Stop.
+	Log(maxBytes int) (processes.Log, error)
+	// Stop ends it with all that it started, within seconds. It may be called again.
+	Stop()
 }
 
 // Workspace is the part of a machine's files in which an agent may work.

@@ -3,9 +3,12 @@ package ports
 import (
 	"github.com/patchbay/patchbay/domain/files"
 	"github.com/patchbay/patchbay/domain/history"
+	"github.com/patchbay/patchbay/domain/previews"
+	"github.com/patchbay/patchbay/domain/processes"
 	"github.com/patchbay/patchbay/domain/producer"
 	"github.com/patchbay/patchbay/domain/promptqueue"
 	"github.com/patchbay/patchbay/domain/shells"
+	"github.com/patchbay/patchbay/domain/tunnels"
 )
 
 // AgentReport is something that an agent tells its gateway unasked. One field is set.
@@ -20,6 +23,9 @@ type AgentReport struct {
 	Saved   *history.Conversation
 	Deleted string
 
-	Terminal *shells.Event
-	Activity *files.Activity
+	Terminal  *shells.Event
+	Activity  *files.Activity
+	Tunnels   *previews.List
+	Probes    map[string]tunnels.Health // by tunnel id
+	Processes *processes.Table
 }

@@ -5,16 +5,19 @@ import (
 	"time"
 
 	"github.com/patchbay/patchbay/domain/history"
+	"github.com/patchbay/patchbay/domain/previews"
 	"github.com/patchbay/patchbay/domain/promptqueue"
 	"github.com/patchbay/patchbay/domain/transcript"
 )
 
-// SettingsStore keeps an agent's id and settings. Both are empty until saved.
+// SettingsStore keeps an agent's id, settings and tunnels. Each is empty until saved.
 type SettingsStore interface {
 	AgentID(ctx context.Context) (string, error)
 	SaveAgentID(ctx context.Context, id string) error
 	Settings(ctx context.Context) ([]byte, error)
 	SaveSettings(ctx context.Context, stored []byte) error
+	Tunnels(ctx context.Context) (previews.List, error)
+	SaveTunnels(ctx context.Context, list previews.List) error
 }
 
 // HistoryStore keeps an agent's conversations, runs and queues. A write that

@@ -1,7 +1,7 @@
 // Package acp answers prompts through coding agents that speak the Agent
 // Client Protocol. Each conversation gets a process, which is kept for a while
-// between turns. No process outlives a failed turn, the Engine or the agent. An
-// Engine is safe for concurrent use.
+// between turns. No engine outlives a failed turn, the Engine or the agent, and
+// none of its commands outlives the agent. An Engine is safe for concurrent use.
 package acp
 
 import (
@@ -91,6 +91,7 @@ func (e *Engine) Answer(ctx context.Context, question ports.Question, audience p
 	if remembers {
 		question.Earlier = nil
 	}
+	before := marked(s.process.mark, nil)
 	cutShort, err := s.prompt(ctx, question, audience)
 	if err != nil {
 		return ports.Ending{}, s.fail(ctx, err)
@@ -100,8 +101,9 @@ func (e *Engine) Answer(ctx context.Context, question ports.Question, audience p
 		s.close(0)
 		return ports.Ending{}, context.Cause(ctx)
 	}
+	left := s.leftRunning(before)
 	e.park(question.ConversationID, s)
-	return ports.Ending{Session: string(s.id), CutShort: cutShort}, context.Cause(ctx)
+	return ports.Ending{Session: string(s.id), CutShort: cutShort, Left: left}, context.Cause(ctx)
 }
 
 // open starts a process, and reports whether it took up the question's session.
@@ -111,11 +113,12 @@ func (e *Engine) open(ctx context.Context, question ports.Question) (*session, b
 	if at < 0 {
 		return nil, false, fmt.Errorf("%s is no longer installed on the agent's machine", question.Provider.Name)
 	}
-	p, err := startProcess(commands[at].argv, question.Workdir, child.WithoutSecrets(os.Environ(), e.config.Token))
+	environ := slices.Clip(child.WithoutSecrets(os.Environ(), e.config.Token))
+	p, err := startProcess(commands[at].argv, question.Workdir, environ)
 	if err != nil {
 		return nil, false, fmt.Errorf("cannot start %s: %w", commands[at].name, err)
 	}
-	s := newSession(commands[at].name, p)
+	s := newSession(commands[at].name, p, &jobs{workdir: question.Workdir, environ: environ})
 	resumed, err := s.open(ctx, question, e.config.Version)
 	if err == nil {
 		return s, resumed, nil
@@ -148,11 +151,26 @@ func (e *Engine) unpark(question ports.Question) *session {
 func (e *Engine) park(conversationID string, s *session) {
 	e.mu.Lock()
 	entry := &parked{conversationID: conversationID, session: s}
-	entry.expiry = time.AfterFunc(cmp.Or(e.config.IdleFor, defaultIdleFor), func() {
-		e.evict(func(p *parked) bool { return p == entry })
+	idleFor := cmp.Or(e.config.IdleFor, defaultIdleFor)
+	entry.expiry = time.AfterFunc(idleFor, func() {
+		e.evict(func(p *parked) bool {
+			if p == entry && p.session.hosting() {
+				p.expiry.Reset(idleFor)
+				return false
+			}
+			return p == entry
+		})
 	})
 	e.idle = append(e.idle, entry)
-	surplus := slices.Clone(e.idle[:max(0, len(e.idle)-maxIdle)])
+	// Those that host a command are counted apart, so that other chats do not end a dev server.
+	var surplus []*parked
+	kept := map[bool]int{}
+	for _, p := range slices.Backward(e.idle) {
+		hosting := p.session.hosting()
+		if kept[hosting]++; kept[hosting] > maxIdle {
+			surplus = append(surplus, p)
+		}
+	}
 	e.mu.Unlock()
 	e.evict(func(p *parked) bool { return slices.Contains(surplus, p) })
 }

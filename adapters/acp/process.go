@@ -24,6 +24,7 @@ type process struct {
 	stdin  input
 	stdout *os.File
 	kill   func()
+	mark   string
 
 	exited chan struct{} // closed once the tree is gone; then the fields below are set
 	status string
@@ -51,7 +52,7 @@ func startProcess(argv []string, workdir string, environ []string) (*process, er
 		_ = stdout.Close()
 		return nil, err
 	}
-	p.kill = sync.OnceFunc(kill)
+	p.kill, p.mark = sync.OnceFunc(kill), markOf(cmd)
 	go func() {
 		defer close(p.exited)
 		_ = cmd.Wait() // the state says the same

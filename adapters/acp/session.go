@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -32,14 +33,18 @@ type session struct {
 	lines   *lines
 	conn    *sdk.Connection
 	id      sdk.SessionId
+	takes   sdk.PromptCapabilities
+	jobs    *jobs
+	// strays belong to whoever has the session: its turn, or the Engine while it is parked.
+	strays []*stray
 
 	// turn is nil between prompts, and what the engine says then is dropped.
 	turn       atomic.Pointer[turn]
 	lastUpdate atomic.Pointer[time.Time]
 }
 
-func newSession(name string, p *process) *session {
-	s := &session{name: name, process: p}
+func newSession(name string, p *process, commands *jobs) *session {
+	s := &session{name: name, process: p, jobs: commands}
 	s.lines = newLines(p.stdout, func(update sdk.SessionUpdate) {
 		s.lastUpdate.Store(new(time.Now()))
 		if t := s.turn.Load(); t != nil {
@@ -67,9 +72,11 @@ type readerFunc func([]byte) (int, error)
 
 func (f readerFunc) Read(into []byte) (int, error) { return f(into) }
 
-// serve answers the engine's requests. It offers neither files nor terminals,
-// so engines use their own.
+// serve answers the engine's requests. It offers no files, so engines use their own.
 func (s *session) serve(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
+	if strings.HasPrefix(method, "terminal/") {
+		return s.jobs.serve(ctx, method, params)
+	}
 	if method != sdk.ClientMethodSessionRequestPermission {
 		return nil, sdk.NewMethodNotFound(method)
 	}
@@ -97,10 +104,12 @@ func (s *session) open(ctx context.Context, question ports.Question, version str
 	}()
 	hello, err := sdk.SendRequest[sdk.InitializeResponse](s.conn, ctx, sdk.AgentMethodInitialize, sdk.InitializeRequest{
 		ProtocolVersion: sdk.ProtocolVersionNumber, ClientInfo: &sdk.Implementation{Name: "patchbay", Version: version},
+		ClientCapabilities: sdk.ClientCapabilities{Terminal: true},
 	})
 	if err != nil {
 		return false, err
 	}
+	s.takes = hello.AgentCapabilities.PromptCapabilities
 	if question.Session != "" && s.resume(ctx, hello.AgentCapabilities, sdk.SessionId(question.Session), question.Workdir) {
 		return true, nil
 	}
@@ -147,6 +156,7 @@ func (s *session) awaitQuiet(ctx context.Context) {
 // prompt runs one turn. It returns no error for a cancel that the engine confirmed.
 func (s *session) prompt(ctx context.Context, question ports.Question, audience ports.Audience) (cutShort bool, err error) {
 	t := newTurn(ctx, audience)
+	t.jobs = s.jobs
 	s.turn.Store(t)
 	defer t.close()
 	defer s.turn.Store(nil)
@@ -158,7 +168,7 @@ func (s *session) prompt(ctx context.Context, question ports.Question, audience 
 		s.cancelWhenDone(ctx, answered)
 	}()
 	response, err := sdk.SendRequest[sdk.PromptResponse](s.conn, context.WithoutCancel(ctx), sdk.AgentMethodSessionPrompt,
-		sdk.PromptRequest{SessionId: s.id, Prompt: promptBlocks(question)})
+		sdk.PromptRequest{SessionId: s.id, Prompt: promptBlocks(question, s.takes)})
 	close(answered)
 	<-watched
 	if err != nil {
@@ -187,19 +197,18 @@ func (s *session) cancelWhenDone(ctx context.Context, answered <-chan struct{}) 
 	}
 }
 
-// promptBlocks retells the earlier turns, if any: ACP has no other way to seed a session.
-func promptBlocks(question ports.Question) []sdk.ContentBlock {
-	if len(question.Earlier) == 0 {
-		return []sdk.ContentBlock{sdk.TextBlock(question.Text)}
+// leftRunning returns the commands that a turn has left. before is what ran when it began.
+func (s *session) leftRunning(before map[proc]int) []ports.Process {
+	left := s.jobs.handOver()
+	s.strays = slices.DeleteFunc(s.strays, func(each *stray) bool { return !each.alive() })
+	for _, found := range newStrays(s.process.mark, before, s.strays) {
+		s.strays, left = append(s.strays, found), append(left, found)
 	}
-	var retold strings.Builder
-	retold.WriteString("This conversation began in another session. Its turns so far follow, for context only: do not repeat their work.\n")
-	for _, exchange := range question.Earlier {
-		fmt.Fprintf(&retold, "\n<user>\n%s\n</user>\n<assistant>\n%s\n</assistant>\n", exchange.Prompt, exchange.Answer)
-	}
-	retold.WriteString("\nThe user's new message follows.\n\n")
-	return []sdk.ContentBlock{sdk.TextBlock(retold.String()), sdk.TextBlock(question.Text)}
+	return left
 }
+
+// hosting reports whether closing the session would end a command that is listed as running.
+func (s *session) hosting() bool { return slices.ContainsFunc(s.strays, (*stray).alive) }
 
 func (s *session) alive() bool { return !s.disconnected() && !s.process.hasExited() }
 
@@ -214,6 +223,7 @@ func (s *session) disconnected() bool {
 
 func (s *session) close(grace time.Duration) {
 	s.process.stop(grace)
+	s.jobs.close()
 	<-s.conn.Done()
 }
 

@@ -29,7 +29,7 @@ done`
 // startTree starts cmd, and returns a function that kills it with all its
 // descendants. They also die with this process.
 func startTree(cmd *exec.Cmd) (kill func(), err error) {
-	mark := "ACP_PROCESS_TREE=" + rand.Text()
+	mark := markPrefix + rand.Text()
 	reaper := exec.Command("/bin/sh", "-c", reaperScript, "patchbay-reaper", mark)
 	reaper.Env, reaper.Dir = []string{"PATH=/usr/bin:/bin:/run/current-system/sw/bin"}, "/"
 	// Sessions of their own keep a terminal's signals from both.

@@ -17,6 +17,7 @@ type turn struct {
 	ctx      context.Context
 	end      context.CancelFunc
 	audience ports.Audience
+	jobs     *jobs
 	asking   sync.WaitGroup
 
 	mu     sync.Mutex // guards the fields below, and keeps events in order
@@ -92,6 +93,7 @@ func (t *turn) show(call *tool) {
 		t.audience.Hear(transcript.Event{Call: &shown})
 	}
 	if call.status == sdk.ToolCallStatusCompleted || call.status == sdk.ToolCallStatusFailed {
+		call.content = t.jobs.withOutput(call.content)
 		t.audience.Hear(transcript.Event{Result: new(call.result())})
 		*call = tool{id: call.id, stage: over}
 	}

@@ -2,6 +2,7 @@ package gormstore
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +11,8 @@ import (
 	"github.com/gofrs/flock"
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
+
+	"github.com/patchbay/patchbay/domain/previews"
 )
 
 // A turn's events are rows of JSON arrays: one for each save while it runs,
@@ -41,6 +44,7 @@ CREATE INDEX runs_by_request ON runs (client_request_id);
 CREATE TABLE queues (
 	conversation_id TEXT PRIMARY KEY REFERENCES conversations ON DELETE CASCADE, queue TEXT NOT NULL
 );`,
+	`ALTER TABLE turns ADD COLUMN files TEXT;`,
 }
 
 // AgentStore is an agent's ports.HistoryStore and ports.SettingsStore.
@@ -101,6 +105,21 @@ func (s *AgentStore) Settings(ctx context.Context) ([]byte, error) {
 // SaveSettings implements ports.SettingsStore.
 func (s *AgentStore) SaveSettings(ctx context.Context, stored []byte) error {
 	return replaceAgentRow(s.session(ctx), &agentValue{"settings", string(stored)})
+}
+
+// Tunnels implements ports.SettingsStore.
+func (s *AgentStore) Tunnels(ctx context.Context) (list previews.List, err error) {
+	stored, err := s.value(ctx, "tunnels")
+	if err == nil && stored != "" {
+		err = json.Unmarshal([]byte(stored), &list)
+	}
+	return list, err
+}
+
+// SaveTunnels implements ports.SettingsStore.
+func (s *AgentStore) SaveTunnels(ctx context.Context, list previews.List) error {
+	stored, _ := json.Marshal(list) // strings and numbers cannot fail
+	return replaceAgentRow(s.session(ctx), &agentValue{"tunnels", string(stored)})
 }
 
 func (s *AgentStore) value(ctx context.Context, name string) (string, error) {

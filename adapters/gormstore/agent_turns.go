@@ -11,6 +11,7 @@ import (
 
 	"github.com/patchbay/patchbay/domain/history"
 	"github.com/patchbay/patchbay/domain/transcript"
+	"github.com/patchbay/patchbay/domain/uploads"
 )
 
 type agentTurn struct {
@@ -22,6 +23,7 @@ type agentTurn struct {
 	Model          transcript.Model   `gorm:"serializer:json"`
 	Outcome        transcript.Outcome `gorm:"serializer:json"`
 	Prompt         string
+	Files          []uploads.File `gorm:"serializer:json"`
 }
 
 func (agentTurn) TableName() string { return "turns" }
@@ -32,7 +34,7 @@ func beginAgentTurn(tx *gorm.DB, t transcript.Turn) error {
 	}
 	return tx.Create(&agentTurn{
 		RunID: t.RunID, ConversationID: t.ConversationID, Position: t.Offset, MessageID: t.MessageID,
-		StartedMs: t.StartedAt.UnixMilli(), Model: t.Model, Prompt: t.Prompt,
+		StartedMs: t.StartedAt.UnixMilli(), Model: t.Model, Prompt: t.Prompt, Files: t.Files,
 	}).Error
 }
 
@@ -118,7 +120,7 @@ func (s *AgentStore) turns(ctx context.Context, limit int, where string, args ..
 	for _, row := range rows {
 		turns = append(turns, transcript.Turn{
 			RunID: row.RunID, ConversationID: row.ConversationID, MessageID: row.MessageID, Offset: row.Position,
-			Prompt: row.Prompt, StartedAt: time.UnixMilli(row.StartedMs), Model: row.Model, Events: events[row.RunID], Outcome: row.Outcome,
+			Prompt: row.Prompt, Files: row.Files, StartedAt: time.UnixMilli(row.StartedMs), Model: row.Model, Events: events[row.RunID], Outcome: row.Outcome,
 		})
 	}
 	return turns, nil

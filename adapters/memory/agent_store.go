@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/patchbay/patchbay/domain/history"
+	"github.com/patchbay/patchbay/domain/previews"
 	"github.com/patchbay/patchbay/domain/promptqueue"
 	"github.com/patchbay/patchbay/domain/transcript"
 	"github.com/patchbay/patchbay/ports"
@@ -19,6 +20,7 @@ type AgentStore struct {
 	mu            sync.Mutex
 	id            string
 	settings      []byte
+	tunnels       previews.List
 	conversations map[string]history.Conversation
 	turns         map[string]transcript.Turn // by run
 	runs          map[string]history.Run
@@ -61,6 +63,19 @@ func (s *AgentStore) Settings(context.Context) ([]byte, error) {
 func (s *AgentStore) SaveSettings(_ context.Context, stored []byte) error {
 	defer s.lock()()
 	s.settings = slices.Clone(stored)
+	return nil
+}
+
+// Tunnels implements ports.SettingsStore.
+func (s *AgentStore) Tunnels(context.Context) (previews.List, error) {
+	defer s.lock()()
+	return slices.Clone(s.tunnels), nil
+}
+
+// SaveTunnels implements ports.SettingsStore.
+func (s *AgentStore) SaveTunnels(_ context.Context, list previews.List) error {
+	defer s.lock()()
+	s.tunnels = slices.Clone(list)
 	return nil
 }
 

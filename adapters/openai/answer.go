@@ -25,11 +25,6 @@ const (
 
 var errSilent = fmt.Errorf("the endpoint sent nothing for %.0f minutes", maxSilence.Minutes())
 
-type message struct {
-	Role    string `json:"role"`
-	Content string `json:"content"`
-}
-
 type speech struct {
 	Content string `json:"content"`
 	// Servers differ in what they call the model's thinking.
@@ -59,8 +54,12 @@ func (e *Engine) Answer(ctx context.Context, question ports.Question, audience p
 	silence := time.AfterFunc(maxSilence, func() { cancel(errSilent) })
 	defer silence.Stop()
 
+	body, err := requestBody(question)
+	if err != nil {
+		return ports.Ending{}, err
+	}
 	c := completion{audience: audience, silence: silence}
-	response, err := e.call(ctx, question.Provider, http.MethodPost, "chat/completions", requestBody(question))
+	response, err := e.call(ctx, question.Provider, http.MethodPost, "chat/completions", body)
 	if err == nil {
 		defer response.Body.Close()
 		err = c.read(response)
@@ -69,26 +68,6 @@ func (e *Engine) Answer(ctx context.Context, question ports.Question, audience p
 		return ports.Ending{}, withoutSecrets(cmp.Or(context.Cause(ctx), err), question.Provider)
 	}
 	return ports.Ending{CutShort: c.finishReason == "length"}, nil
-}
-
-func requestBody(question ports.Question) []byte {
-	var messages []message
-	// Some chat templates insist that roles alternate, so a prompt that got no
-	// answer is joined to the next.
-	unanswered := ""
-	for _, exchange := range question.Earlier {
-		if exchange.Answer == "" {
-			unanswered += exchange.Prompt + "\n\n"
-			continue
-		}
-		messages = append(messages, message{"user", unanswered + exchange.Prompt}, message{"assistant", exchange.Answer})
-		unanswered = ""
-	}
-	body, _ := json.Marshal(map[string]any{ // strings and booleans cannot fail
-		"model": question.Model, "messages": append(messages, message{"user", unanswered + question.Text}),
-		"stream": true, "stream_options": map[string]bool{"include_usage": true},
-	})
-	return body
 }
 
 type completion struct {

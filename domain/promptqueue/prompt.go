@@ -5,6 +5,7 @@ import (
 
 	"github.com/patchbay/patchbay/domain/refusal"
 	"github.com/patchbay/patchbay/domain/transcript"
+	"github.com/patchbay/patchbay/domain/uploads"
 )
 
 const (
@@ -18,8 +19,9 @@ type Prompt struct {
 	RunID           string `json:"runId"`
 	ClientRequestID string `json:"clientRequestId,omitempty"`
 	// ConversationID is empty for the first prompt of a conversation.
-	ConversationID string `json:"conversationId"`
-	Text           string `json:"text"`
+	ConversationID string         `json:"conversationId"`
+	Text           string         `json:"text"`
+	Files          []uploads.File `json:"files,omitempty"`
 	// Model and Workdir are zero where the sender left the choice to the agent.
 	Model   transcript.Model `json:"model,omitzero"`
 	Workdir string           `json:"workdir,omitempty"`
@@ -28,15 +30,20 @@ type Prompt struct {
 	ReceivedAt time.Time       `json:"receivedAt"`
 }
 
+// Empty reports whether the prompt has neither text nor files.
+func (p Prompt) Empty() bool { return p.Text == "" && len(p.Files) == 0 }
+
 // Validate checks what can be checked without looking anything up.
 func (p Prompt) Validate() error {
 	switch {
 	case p.RunID == "" || max(len(p.RunID), len(p.ClientRequestID), len(p.ConversationID)) > maxIDBytes:
 		return refusal.New(refusal.Invalid, "a command needs a run id, and ids of at most %d bytes", maxIDBytes)
-	case p.Text == "":
+	case p.Empty():
 		return refusal.New(refusal.Invalid, "The message is empty.")
 	case len(p.Text) > maxPromptBytes:
 		return refusal.New(refusal.TooLarge, "The message is over %d MiB. Put long text in a file and name the file.", maxPromptBytes>>20)
+	case len(p.Files) > uploads.MaxPerMessage:
+		return refusal.New(refusal.TooLarge, "A message can have at most %d attachments.", uploads.MaxPerMessage)
 	case p.Replaces != nil && p.ConversationID == "":
 		return refusal.New(refusal.Invalid, "an edit needs a conversation")
 	}
@@ -52,6 +59,7 @@ type Request struct {
 	Revision       uint64
 	DraftJSON      string
 	AnswerJSON     string
+	FilesJSON      string
 }
 
 // Snapshot is a queue as clients see it.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/patchbay/patchbay/domain/refusal"
+	"github.com/patchbay/patchbay/domain/uploads"
 )
 
 const (
@@ -122,6 +123,11 @@ func (q Queue) CommitEdit(id, draftJSON string, revision uint64) (Queue, error) 
 		return q, err
 	}
 	return q.change(id, func(items []Item, at int) { items[at] = Item{Prompt: prompt} })
+}
+
+// WithFiles replaces an item's attachments.
+func (q Queue) WithFiles(id string, files []uploads.File) (Queue, error) {
+	return q.change(id, func(items []Item, at int) { items[at].Files = files })
 }
 
 // ExpireEdits puts abandoned items back, and reports whether there were any.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/patchbay/patchbay/domain/refusal"
+	"github.com/patchbay/patchbay/domain/uploads"
 )
 
 const maxPreviewBytes = 300
@@ -36,7 +37,7 @@ func (q Queue) ItemJSON(id string) ([]byte, error) {
 	for _, list := range []string{"largePastes", "skillMentions", "commitMentions", "gitFileMentions", "codeMentions"} {
 		draft[list] = []any{}
 	}
-	view["draftJson"], view["uploadedFilesJson"] = string(encode(draft)), "[]"
+	view["draftJson"], view["uploadedFilesJson"] = string(encode(draft)), string(encode(append([]uploads.File{}, q.Items[at].Files...)))
 	return encode(view), nil
 }
 
@@ -46,7 +47,7 @@ func (i Item) view() object {
 		preview = strings.ToValidUTF8(preview[:maxPreviewBytes], "") + "..."
 	}
 	return object{
-		"id": ItemID(i.RunID), "previewText": preview, "fileCount": 0,
+		"id": ItemID(i.RunID), "previewText": preview, "fileCount": len(i.Files),
 		"createdAt": i.ReceivedAt.UnixMilli(), "source": "webui", "editable": true,
 	}
 }
@@ -61,7 +62,7 @@ func draftText(draftJSON string) (string, error) {
 	return strings.TrimSpace(draft.Text), nil
 }
 
-func encode(view object) []byte {
+func encode(view any) []byte {
 	encoded, _ := json.Marshal(view) // strings, numbers and lists of them cannot fail
 	return encoded
 }

@@ -20,7 +20,7 @@ const (
 func (t *Transcript) Opening(replaces *Ref) []byte {
 	event := object{
 		"message": t.turn.Prompt, "message_id": t.turn.MessageID,
-		"message_ref": eventRef(t.turn.Ref()), "uploaded_files": []any{},
+		"message_ref": eventRef(t.turn.Ref()), "uploaded_files": t.turn.attachments(),
 	}
 	if replaces != nil {
 		event["base_message_ref"], event["reason"] = eventRef(*replaces), "edit_resend"
@@ -66,7 +66,7 @@ func (t *Transcript) event(kind string, event object) []byte {
 func (t *Transcript) Projection() []byte {
 	entries := []object{{
 		"id": t.turn.MessageID, "kind": "user", "text": t.turn.Prompt,
-		"attachments": []any{}, "messageId": t.turn.MessageID, "messageRef": t.turn.Ref(),
+		"attachments": t.turn.attachments(), "messageId": t.turn.MessageID, "messageRef": t.turn.Ref(),
 	}}
 	described := 0
 	for i, p := range t.parts {

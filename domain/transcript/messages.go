@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/patchbay/patchbay/domain/uploads"
 )
 
 // Messages returns the turn as history: the prompt, then for each round the
@@ -18,7 +20,11 @@ func (t *Transcript) Messages() []json.RawMessage {
 	}
 	nextID := func() string { return fmt.Sprintf("%s-%d", t.turn.MessageID, len(messages)) }
 
-	add(t.turn.MessageID, "user", t.turn.Prompt, object{"content": t.turn.Prompt})
+	prompt := object{"content": uploads.Listed(t.turn.Prompt, t.turn.Files)}
+	if len(t.turn.Files) > 0 {
+		prompt["liveAgentAttachments"], prompt["liveAgentDisplayContent"] = t.turn.Files, t.turn.Prompt
+	}
+	add(t.turn.MessageID, "user", t.turn.Prompt, prompt)
 	for i, round := range t.rounds() {
 		message := t.meta(i + 1)
 		message["content"] = round.blocks
@@ -82,6 +88,7 @@ func textBlocks(text string) []object { return []object{{"type": "text", "text":
 // Exchange is a past turn in plain text, for an engine that does not remember it.
 type Exchange struct {
 	Prompt string
+	Files  []uploads.File
 	Answer string
 }
 
@@ -104,5 +111,5 @@ func (t *Transcript) Exchange() Exchange {
 				Cut(string(p.call.Arguments), maxRecalledToolBytes), verdict, Cut(p.result.Text, maxRecalledToolBytes))
 		}
 	}
-	return Exchange{Prompt: t.turn.Prompt, Answer: answer.String()}
+	return Exchange{Prompt: t.turn.Prompt, Files: t.turn.Files, Answer: answer.String()}
 }

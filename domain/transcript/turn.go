@@ -10,6 +10,8 @@ import (
 	"hash/fnv"
 	"strings"
 	"time"
+
+	"github.com/patchbay/patchbay/domain/uploads"
 )
 
 // Turn is one prompt and everything that answered it.
@@ -20,12 +22,16 @@ type Turn struct {
 	// Offset is the number of messages before this turn in its conversation.
 	Offset    int
 	Prompt    string
+	Files     []uploads.File
 	StartedAt time.Time
 	Model     Model
 	Events    []Event
 	// Outcome is zero while the turn runs.
 	Outcome Outcome
 }
+
+// attachments is never null in JSON.
+func (t Turn) attachments() []uploads.File { return append([]uploads.File{}, t.Files...) }
 
 // Model names what answers a turn.
 type Model struct {

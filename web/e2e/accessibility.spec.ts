@@ -1,17 +1,6 @@
-import { AxeBuilder } from "@axe-core/playwright";
-import type { Page } from "@playwright/test";
+import { expectAccessible } from "./support/axe";
 import { SCRIPTED_ENGINE } from "./support/patchbay";
 import { expect, test } from "./support/test";
-
-async function expectAccessible(page: Page, state: string): Promise<void> {
-  for (const colorScheme of ["light", "dark"] as const) {
-    await page.emulateMedia({ colorScheme });
-    // Legacy mode spares axe a second tab for each run; the page has no frames.
-    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-    const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
-    expect(found, `${state}, ${colorScheme}`).toEqual([]);
-  }
-}
 
 test("axe finds nothing on the way in, light or dark @phone", async ({ patchbay, page }) => {
   const gateway = await patchbay.serve();

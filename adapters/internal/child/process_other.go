@@ -15,3 +15,6 @@ func KillGroup(leader *os.Process) { _ = leader.Kill() }
 
 // ExitCode is -1 if it is not known.
 func ExitCode(state *os.ProcessState) int { return state.ExitCode() }
+
+// StopGroup has no gentler way here than KillGroup.
+func StopGroup(leader *os.Process) { KillGroup(leader) }

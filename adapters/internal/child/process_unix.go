@@ -28,3 +28,6 @@ func ExitCode(state *os.ProcessState) int {
 	}
 	return state.ExitCode()
 }
+
+// StopGroup asks a process that leads a group, and the rest of that group, to leave.
+func StopGroup(leader *os.Process) { _ = syscall.Kill(-leader.Pid, syscall.SIGTERM) }

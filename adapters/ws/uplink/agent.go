@@ -21,6 +21,9 @@ type Agent struct {
 	Terminals Terminals
 	Git       Git
 	Watch     Watch
+	Uploads   Uploads
+	Tunnels   Tunnels
+	Processes Processes
 }
 
 // Feed is what the agent has to tell the gateway.

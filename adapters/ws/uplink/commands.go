@@ -43,8 +43,6 @@ func (c *connection) command(ctx context.Context, runID string, command *pb.Chat
 		c.agent.Chat.Refuse(prompt, "unsupported_chat_command", "This agent does not know that chat command.")
 	case request == nil, kind == "chat.edit_resend" && (prompt.Replaces == nil || prompt.ConversationID == ""):
 		c.agent.Chat.Refuse(prompt, "invalid_chat_command", "A command needs a request, and an edit also a conversation and a base_message_ref.")
-	case len(request.GetUploadedFiles()) > 0:
-		c.agent.Chat.Refuse(prompt, "desktop_runtime_rejected", "This agent does not take attachments. Send the message without them.")
 	default:
 		return c.agent.Chat.Submit(ctx, prompt, strings.TrimSpace(request.GetQueuePolicy()) == "interrupt")
 	}
@@ -55,7 +53,7 @@ func decodePrompt(runID string, request *pb.ChatRequest) promptqueue.Prompt {
 	trim, model := strings.TrimSpace, request.GetSelectedModel()
 	return promptqueue.Prompt{
 		RunID: runID, ClientRequestID: trim(request.GetClientRequestId()), ConversationID: trim(request.GetConversationId()),
-		Text: trim(request.GetMessage()), Workdir: trim(request.GetWorkdir()),
+		Text: trim(request.GetMessage()), Files: decodeFiles(request.GetUploadedFiles()), Workdir: trim(request.GetWorkdir()),
 		Model: transcript.Model{ProviderID: trim(model.GetCustomProviderId()), ProviderType: trim(model.GetProviderType()), Name: trim(model.GetModel())},
 	}
 }
@@ -76,7 +74,7 @@ func (c *connection) act(ctx context.Context, request *pb.ChatQueueRequest) (*pb
 	snapshot, item, err := c.agent.Chat.Act(ctx, promptqueue.Request{
 		Action: trim(request.GetAction()), ConversationID: trim(request.GetConversationId()), ItemID: trim(request.GetItemId()),
 		Direction: trim(request.GetDirection()), Revision: request.GetRevision(),
-		DraftJSON: request.GetDraftJson(), AnswerJSON: request.GetRequestJson(),
+		DraftJSON: request.GetDraftJson(), AnswerJSON: request.GetRequestJson(), FilesJSON: trim(request.GetUploadedFilesJson()),
 	})
 	response := &pb.ChatQueueResponse{Accepted: err == nil, SnapshotJson: string(snapshot.JSON), ItemJson: string(item), Revision: snapshot.Revision}
 	if kind := refusal.KindOf(err); kind == refusal.Internal {

@@ -30,17 +30,17 @@ type connection struct {
 	heartbeat time.Duration
 	maxBytes  int
 
-	// The writer takes urgent before ordinary.
-	urgent, ordinary chan []byte
-	commands         chan *pb.GatewayEnvelope
-	requests, acts   chan struct{} // slots
-	workers          sync.WaitGroup
+	// The writer takes urgent before ordinary, and both before bulk.
+	urgent, ordinary, bulk chan []byte
+	commands               chan *pb.GatewayEnvelope
+	requests, acts         chan struct{} // slots
+	workers                sync.WaitGroup
 }
 
 func newConnection(l *Link, socket *websocket.Conn, heartbeat time.Duration, maxBytes int) *connection {
 	return &connection{
 		Link: l, socket: socket, heartbeat: heartbeat, maxBytes: maxBytes,
-		urgent: make(chan []byte, 64), ordinary: make(chan []byte),
+		urgent: make(chan []byte, 64), ordinary: make(chan []byte), bulk: make(chan []byte),
 		commands: make(chan *pb.GatewayEnvelope, maxWaitingCommands),
 		requests: make(chan struct{}, maxRequests), acts: make(chan struct{}, maxRequests),
 	}
@@ -50,6 +50,7 @@ func newConnection(l *Link, socket *websocket.Conn, heartbeat time.Duration, max
 func (c *connection) serve(parent context.Context) error {
 	ctx, end := context.WithCancelCause(parent)
 	c.agent.Feed.Connect()
+	c.agent.Tunnels.Check()
 	for _, loop := range []func(context.Context) error{c.readLoop, c.writeLoop, c.reportLoop, c.commandLoop, c.terminalLoop} {
 		c.workers.Go(func() { end(loop(ctx)) })
 	}
@@ -97,8 +98,10 @@ func (c *connection) route(ctx context.Context, envelope *pb.GatewayEnvelope) {
 		}
 	case *pb.GatewayEnvelope_WorkspaceWatch:
 		c.agent.Watch.Set(arm.WorkspaceWatch.GetWorkdirs())
-	case *pb.GatewayEnvelope_TunnelState, *pb.GatewayEnvelope_TunnelFrame:
-		// Notices: nobody waits for an answer.
+	case *pb.GatewayEnvelope_TunnelState:
+		c.keepSlugs(ctx, arm.TunnelState)
+	case *pb.GatewayEnvelope_TunnelFrame:
+		c.takeTunnelFrame(ctx, arm.TunnelFrame)
 	case *pb.GatewayEnvelope_ChatQueue:
 		c.spawn(ctx, c.acts, envelope)
 	default:
@@ -179,18 +182,29 @@ func enqueue(ctx context.Context, lane chan<- []byte, data []byte) {
 	}
 }
 
+// waiting takes from the first lane that has something, or returns nil.
+func waiting(lanes ...chan []byte) []byte {
+	for _, lane := range lanes {
+		select {
+		case data := <-lane:
+			return data
+		default:
+		}
+	}
+	return nil
+}
+
 func (c *connection) writeLoop(ctx context.Context) error {
 	// The pongs prove the link alive however rarely the gateway speaks.
 	ping := time.NewTicker(c.heartbeat)
 	defer ping.Stop()
 	for {
-		kind, data := websocket.BinaryMessage, []byte(nil)
-		select {
-		case data = <-c.urgent:
-		default:
+		kind, data := websocket.BinaryMessage, waiting(c.urgent, c.ordinary)
+		if data == nil {
 			select {
 			case data = <-c.urgent:
 			case data = <-c.ordinary:
+			case data = <-c.bulk:
 			case <-ping.C:
 				kind = websocket.PingMessage
 			case <-ctx.Done():

@@ -31,6 +31,12 @@ func (c *connection) envelopes(report ports.AgentReport) []*pb.AgentEnvelope {
 		envelope.Payload = &pb.AgentEnvelope_TerminalEvent{TerminalEvent: encodeTerminalEvent(*report.Terminal)}
 	case report.Activity != nil:
 		envelope.Payload = &pb.AgentEnvelope_WorkspaceActivity{WorkspaceActivity: encodeActivity(*report.Activity)}
+	case report.Tunnels != nil:
+		envelope.Payload = &pb.AgentEnvelope_TunnelDesired{TunnelDesired: encodeTunnels(*report.Tunnels)}
+	case report.Probes != nil:
+		envelope.Payload = &pb.AgentEnvelope_TunnelProbeReport{TunnelProbeReport: encodeProbes(report.Probes)}
+	case report.Processes != nil:
+		envelope.Payload = &pb.AgentEnvelope_ManagedProcessSnapshot{ManagedProcessSnapshot: encodeProcesses(*report.Processes)}
 	case report.Saved != nil:
 		envelope.Payload = &pb.AgentEnvelope_HistorySync{HistorySync: &pb.HistorySyncEvent{
 			Kind: "upsert", ConversationId: report.Saved.ID, Conversation: summary(*report.Saved),

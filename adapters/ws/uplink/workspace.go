@@ -40,6 +40,14 @@ func (c *connection) answerForWorkspace(ctx context.Context, request *pb.Gateway
 		return c.controlTerminal(arm.TerminalRequest)
 	case *pb.GatewayEnvelope_GitRequest:
 		return c.runGit(ctx, arm.GitRequest)
+	case *pb.GatewayEnvelope_UploadReadableFiles:
+		return c.stageUploads(arm.UploadReadableFiles)
+	case *pb.GatewayEnvelope_UploadedImagePreview:
+		return c.previewUpload(arm.UploadedImagePreview)
+	case *pb.GatewayEnvelope_TunnelMutation:
+		return c.mutateTunnel(ctx, arm.TunnelMutation)
+	case *pb.GatewayEnvelope_ManagedProcessRequest:
+		return c.manageProcess(arm.ManagedProcessRequest)
 	}
 	return nil, refusal.New(refusal.Unsupported, "this agent does not support %s", armName(request))
 }

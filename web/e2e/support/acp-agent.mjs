@@ -1,9 +1,16 @@
 // An ACP agent for tests. The first word of a prompt says what it does:
-//   run COMMAND   asks to run the command (and runs nothing)
-//   edit          asks to change a file
-//   crash         exits
+//   run COMMAND       asks to run the command (and runs nothing)
+//   edit              asks to change a file
+//   write PATH TEXT   writes the file, with TEXT as its one line
+//   serve             leaves a command running
+//   context           tells its folder, and the files that came with the prompt
+//   crash             exits
 // Any other prompt is echoed.
 
+import { spawn } from "node:child_process";
+import { openSync, readFileSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, join } from "node:path";
 import { createInterface } from "node:readline";
 
 const OPTIONS = [
@@ -11,6 +18,7 @@ const OPTIONS = [
   { optionId: "no", name: "Reject", kind: "reject_once" },
 ];
 
+const folders = new Map();
 const replies = new Map();
 let lastId = 0;
 
@@ -30,6 +38,25 @@ function toolFor(verb, rest) {
   return { kind: "edit", title: "Edit config.ini", content: [diff] };
 }
 
+/** The verbs that act without asking. Each returns what to say. */
+const DEEDS = {
+  write(cwd, [path, ...words]) {
+    writeFileSync(join(cwd, path), `${words.join(" ")}\n`);
+    return `Wrote ${path}.`;
+  },
+  serve(cwd) {
+    const log = openSync(join(homedir(), "server.log"), "w");
+    const script = "console.log('\\x1b[32mlistening\\x1b[0m'); setTimeout(() => {}, 120_000)";
+    const { pid } = spawn(process.execPath, ["-e", script], { cwd, stdio: ["ignore", log, log] });
+    return `Started ${pid}.`;
+  },
+  context(cwd, _, prompt) {
+    const links = prompt.filter(({ type }) => type === "resource_link");
+    const files = links.map(({ name, uri }) => `${name} has ${readFileSync(new URL(uri)).length} bytes.`);
+    return [`In ${basename(cwd)}.`, ...files].join(" ");
+  },
+};
+
 async function answer({ sessionId, prompt }) {
   const update = (sessionUpdate, fields) =>
     send({ method: "session/update", params: { sessionId, update: { sessionUpdate, ...fields } } });
@@ -42,7 +69,7 @@ async function answer({ sessionId, prompt }) {
   }
   const tool = toolFor(verb, words.join(" "));
   if (!tool) {
-    say(`You said: ${text}`);
+    say(Object.hasOwn(DEEDS, verb) ? DEEDS[verb](folders.get(sessionId), words, prompt) : `You said: ${text}`);
     return { stopReason: "end_turn" };
   }
 
@@ -61,7 +88,11 @@ async function answer({ sessionId, prompt }) {
 
 const methods = {
   initialize: () => ({ protocolVersion: 1, agentCapabilities: {}, authMethods: [] }),
-  "session/new": () => ({ sessionId: `session-${++lastId}` }),
+  "session/new": ({ cwd }) => {
+    const sessionId = `session-${++lastId}`;
+    folders.set(sessionId, cwd);
+    return { sessionId };
+  },
   "session/prompt": answer,
 };
 

@@ -6,7 +6,7 @@ import { RequestError } from "./errors";
 import type { ClientPayload, Link } from "./link";
 
 type Oneof = { case: string | undefined; value?: unknown };
-type Arm<Payload extends Oneof, Case> = Extract<Payload, { case: Case }>["value"];
+type Arm<Payload extends Oneof, Case> = Payload extends { case: Case; value: infer Value } ? Value : never;
 type GatewayReply = WebServerFrame["payload"];
 export type AgentReply = AgentEnvelope["payload"];
 export type AgentRequest = NonNullable<MessageInitShape<typeof GatewayEnvelopeSchema>["payload"]>;

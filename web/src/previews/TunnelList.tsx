@@ -108,7 +108,7 @@ function TunnelRow({ tunnel, allowed }: { tunnel: TunnelStatus; allowed: boolean
             disabled={!allowed || action.busy}
             onClick={change("check")}
           />
-          <CopyButton label="Copy link" text={url} />
+          {tunnel.slug && <CopyButton label="Copy link" text={url} />}
           <IconButton
             className="small"
             label="Stop exposing"
@@ -116,12 +116,14 @@ function TunnelRow({ tunnel, allowed }: { tunnel: TunnelStatus; allowed: boolean
             disabled={!allowed || action.busy}
             onClick={change("close")}
           />
-          <a className="button" href={url} target="_blank" rel="noopener noreferrer">
-            Open <ExternalLink />
-          </a>
+          {tunnel.slug && (
+            <a className="button" href={url} target="_blank" rel="noopener noreferrer">
+              Open <ExternalLink />
+            </a>
+          )}
         </div>
       </div>
-      <Problem text={action.problem} />
+      <Problem text={action.problem || (tunnel.slug ? "" : (local?.error ?? ""))} />
     </li>
   );
 }

@@ -12,7 +12,9 @@ test.each([
 ])("%j means %j", (typed, want) => expect(targetUrl(typed)).toBe(want));
 
 test("a tunnel's link keeps the page's sub-path", () => {
-  expect(tunnelUrl({ slug: "abc" }, "http://nas/tools/patchbay/#/agents/a")).toBe("http://nas/tools/patchbay/t/abc/");
+  expect(tunnelUrl({ slug: "abc" }, "http://nas/tools/patchbay/#/agents/a")).toBe(
+    "http://nas/tools/patchbay/t/abc/.patchbay/open",
+  );
 });
 
 test("an older tunnel state is ignored, except on a new link", async () => {

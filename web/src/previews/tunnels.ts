@@ -31,7 +31,7 @@ export function targetUrl(typed: string): string {
   return text.includes("://") ? text : `http://${text}`;
 }
 
-/** A tunnel's address, beneath the page's own path. */
+/** The gateway sends this address on to the tunnel: to an origin of its own, if it has one to offer. */
 export function tunnelUrl({ slug }: Pick<TunnelStatus, "slug">, pageUrl: string): string {
-  return new URL(`t/${encodeURIComponent(slug)}/`, pageUrl).href;
+  return new URL(`t/${encodeURIComponent(slug)}/.patchbay/open`, pageUrl).href;
 }

@@ -132,7 +132,7 @@ func (s *Service) Recall(ctx context.Context, id string, replaces *transcript.Re
 		if len(earlier) == 0 {
 			offset = turn.Offset + len(content.Messages())
 			if size > room { // better the latest turn in part than nothing
-				exchange = transcript.Exchange{Prompt: transcript.Cut(exchange.Prompt, room/2), Answer: transcript.Cut(exchange.Answer, room/2)}
+				exchange.Prompt, exchange.Answer = transcript.Cut(exchange.Prompt, room/2), transcript.Cut(exchange.Answer, room/2)
 			}
 		} else if size > room {
 			break

@@ -12,6 +12,7 @@ import (
 
 	"github.com/patchbay/patchbay/app/internal/agent/archive"
 	"github.com/patchbay/patchbay/app/internal/agent/feed"
+	"github.com/patchbay/patchbay/app/internal/agent/leftovers"
 	"github.com/patchbay/patchbay/app/internal/agent/providers"
 	"github.com/patchbay/patchbay/domain/promptqueue"
 	"github.com/patchbay/patchbay/domain/refusal"
@@ -32,6 +33,8 @@ var errStopping = refusal.New(refusal.Busy, "The agent is stopping.")
 type Parts struct {
 	Store     ports.HistoryStore
 	Workspace ports.Workspace
+	Uploads   ports.Uploads
+	Leftovers *leftovers.Service
 	Providers *providers.Service
 	Archive   *archive.Service
 	Feed      *feed.Feed

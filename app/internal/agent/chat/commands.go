@@ -39,7 +39,11 @@ func (s *Service) Refuse(prompt promptqueue.Prompt, code, message string) {
 }
 
 func (s *Service) admit(ctx context.Context, prompt promptqueue.Prompt, interrupt bool) error {
-	if err := prompt.Validate(); err != nil {
+	err := prompt.Validate()
+	if err == nil {
+		prompt.Files, err = s.staged(prompt.Files)
+	}
+	if err != nil {
 		return err
 	}
 	id := prompt.ConversationID
@@ -47,7 +51,7 @@ func (s *Service) admit(ctx context.Context, prompt promptqueue.Prompt, interrup
 	if current == nil && len(queue.Items) == 0 {
 		return s.start(ctx, prompt, nil)
 	}
-	queue, err := queue.Add(prompt, interrupt)
+	queue, err = queue.Add(prompt, interrupt)
 	if err != nil {
 		return err
 	}
@@ -103,7 +107,7 @@ func (s *Service) failure(prompt promptqueue.Prompt, cause error) transcript.Out
 		return unsaved
 	}
 	code := "desktop_runtime_rejected"
-	if prompt.Text == "" {
+	if prompt.Empty() {
 		code = "empty_remote_message"
 	}
 	return transcript.Outcome{State: transcript.Failed, Code: code, Message: cause.Error()}

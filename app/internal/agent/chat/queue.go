@@ -45,7 +45,9 @@ func (s *Service) act(ctx context.Context, request promptqueue.Request) (err err
 	case "edit_begin":
 		queue, err = queue.BeginEdit(request.ItemID, time.Now())
 	case "edit_commit":
-		queue, err = queue.CommitEdit(request.ItemID, request.DraftJSON, request.Revision)
+		if queue, err = s.withEditedFiles(queue, request); err == nil {
+			queue, err = queue.CommitEdit(request.ItemID, request.DraftJSON, request.Revision)
+		}
 	case "edit_cancel":
 		queue, err = queue.CancelEdit(request.ItemID)
 	default:

@@ -69,6 +69,7 @@ func (r *run) execute(ctx, asking context.Context) {
 		ending, err = r.engine.Answer(asking, r.question, r)
 	}()
 	r.follow(ctx)
+	r.parts.Leftovers.Adopt(ending.Left)
 
 	outcome := transcript.Outcome{State: transcript.Completed, CutShort: ending.CutShort}
 	stopped, wasStopped := errors.AsType[stopCause](context.Cause(asking))

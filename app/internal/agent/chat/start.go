@@ -54,7 +54,11 @@ func (s *Service) start(ctx context.Context, prompt promptqueue.Prompt, rest *pr
 // prepare settles where and by what a prompt is answered. It changes nothing.
 func (s *Service) prepare(ctx context.Context, prompt promptqueue.Prompt) (*run, error) {
 	now := time.Now()
-	conversation := history.Conversation{ID: uuid.NewString(), Title: history.FirstTitle(prompt.Text), CreatedAt: now}
+	title := prompt.Text
+	if title == "" && len(prompt.Files) > 0 {
+		title = prompt.Files[0].Name
+	}
+	conversation := history.Conversation{ID: uuid.NewString(), Title: history.FirstTitle(title), CreatedAt: now}
 	if prompt.ConversationID != "" {
 		var err error
 		if conversation, err = s.parts.Store.Conversation(ctx, prompt.ConversationID); err != nil {
@@ -75,7 +79,7 @@ func (s *Service) prepare(ctx context.Context, prompt promptqueue.Prompt) (*run,
 	}
 	question := ports.Question{
 		ConversationID: conversation.ID, Provider: choice.Provider, Model: choice.Model.Name,
-		Workdir: workdir, Text: prompt.Text, Earlier: earlier,
+		Workdir: workdir, Text: prompt.Text, Files: prompt.Files, Uploads: s.parts.Uploads, Earlier: earlier,
 	}
 	// A session cannot rewind, nor move to another engine or folder.
 	if prompt.Replaces == nil && choice.Model == conversation.Model && workdir == conversation.Workdir {
@@ -91,7 +95,7 @@ func (s *Service) prepare(ctx context.Context, prompt promptqueue.Prompt) (*run,
 		record: recordOf(prompt, history.Running), conversation: conversation,
 		turn: transcript.Turn{
 			RunID: prompt.RunID, ConversationID: conversation.ID, MessageID: "user-" + uuid.NewString(),
-			Offset: offset, Prompt: prompt.Text, StartedAt: now, Model: choice.Model,
+			Offset: offset, Prompt: prompt.Text, Files: prompt.Files, StartedAt: now, Model: choice.Model,
 		},
 		heard: make(chan transcript.Event, maxUnsavedEvents), retired: make(chan struct{}),
 	}, nil

@@ -5,7 +5,10 @@ import (
 	"slices"
 
 	"github.com/patchbay/patchbay/domain/files"
+	"github.com/patchbay/patchbay/domain/previews"
+	"github.com/patchbay/patchbay/domain/processes"
 	"github.com/patchbay/patchbay/domain/shells"
+	"github.com/patchbay/patchbay/domain/tunnels"
 	"github.com/patchbay/patchbay/ports"
 )
 
@@ -39,4 +42,25 @@ func (f *Feed) Activity(activity files.Activity) {
 		activity.Change = f.notices[at].report.Activity.Merge(activity.Change)
 	}
 	f.post(key, ports.AgentReport{Activity: &activity})
+}
+
+// Tunnels announces all of the agent's tunnels.
+func (f *Feed) Tunnels(list previews.List) { f.stand("tunnels", ports.AgentReport{Tunnels: &list}) }
+
+// Probes announces how the tunnels' targets answered, by tunnel id.
+func (f *Feed) Probes(health map[string]tunnels.Health) {
+	defer f.change()()
+	f.post("probes", ports.AgentReport{Probes: health})
+}
+
+// Processes announces the commands that engines left running.
+func (f *Feed) Processes(table processes.Table) {
+	f.stand("processes", ports.AgentReport{Processes: &table})
+}
+
+// stand posts a report that every later link is sent too.
+func (f *Feed) stand(key string, report ports.AgentReport) {
+	defer f.change()()
+	f.standing[key] = report
+	f.post(key, report)
 }

@@ -1,0 +1,149 @@
+package acp
+
+import (
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/patchbay/patchbay/adapters/internal/child"
+	"github.com/patchbay/patchbay/domain/processes"
+	"github.com/patchbay/patchbay/domain/transcript"
+)
+
+const (
+	// How long a command may take to leave by itself once it is asked to.
+	stopGrace       = 3 * time.Second
+	maxCommandBytes = 2000
+)
+
+// job is a command that an engine has the agent run. It is a ports.Process.
+type job struct {
+	about   processes.Process
+	process *os.Process
+	mark    string
+	kill    func()
+	output  *output
+
+	exited chan struct{} // once it is closed, code is set
+	code   int
+}
+
+func startJob(command string, args []string, workdir string, environ []string) (*job, error) {
+	cmd := exec.Command(command, args...)
+	// Engines differ in whether they send a program with its arguments or a line for a shell.
+	if len(args) == 0 && runtime.GOOS == "windows" {
+		cmd = exec.Command("cmd.exe", "/C", command)
+	} else if len(args) == 0 {
+		cmd = exec.Command("/bin/sh", "-c", command)
+	} else {
+		command = shellLine(append([]string{command}, args...))
+	}
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer writer.Close()
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = workdir, slices.Concat(environ, []string{"PWD=" + workdir}), writer, writer
+	kill, err := startTree(cmd)
+	if err != nil {
+		_ = reader.Close()
+		return nil, err
+	}
+	j := &job{
+		about:   processes.Process{Command: transcript.Cut(command, maxCommandBytes), Workdir: workdir, PID: cmd.Process.Pid, StartedAt: time.Now()},
+		process: cmd.Process, mark: markOf(cmd), output: new(output), exited: make(chan struct{}),
+	}
+	drained := make(chan struct{})
+	// What the command put in the background may go on writing after it has exited.
+	awaitOutput := func() {
+		select {
+		case <-drained:
+		case <-time.After(200 * time.Millisecond):
+		}
+	}
+	j.kill = sync.OnceFunc(func() {
+		kill()
+		<-j.exited
+		awaitOutput()
+		_ = reader.Close()
+	})
+	go func() {
+		defer close(drained)
+		_, _ = reader.WriteTo(j.output)
+	}()
+	go func() {
+		defer close(j.exited)
+		_ = cmd.Wait() // the state says the same
+		j.code = child.ExitCode(cmd.ProcessState)
+		awaitOutput()
+	}()
+	return j, nil
+}
+
+// markOf returns the variable by which startTree knows cmd's descendants, if it uses one.
+func markOf(cmd *exec.Cmd) string {
+	if last := cmd.Env[len(cmd.Env)-1]; strings.HasPrefix(last, markPrefix) {
+		return last
+	}
+	return ""
+}
+
+func (j *job) exitCode() *int {
+	select {
+	case <-j.exited:
+		return &j.code
+	default:
+		return nil
+	}
+}
+
+// running also holds while something that the command put in the background runs.
+func (j *job) running() bool { return j.exitCode() == nil || len(marked(j.mark, nil)) > 0 }
+
+func (j *job) Describe() processes.Process {
+	about := j.about
+	if !j.running() {
+		about.FinishedAt, about.ExitCode = time.Now(), j.exitCode()
+	}
+	return about
+}
+
+func (j *job) Log(maxBytes int) (processes.Log, error) { return j.output.tail(maxBytes), nil }
+
+func (j *job) Stop() {
+	if j.exitCode() == nil {
+		child.StopGroup(j.process)
+	}
+	select {
+	case <-j.exited:
+	case <-time.After(stopGrace):
+	}
+	j.kill()
+}
+
+// output keeps the end of what a job writes. It is safe for concurrent use.
+type output struct {
+	mu   sync.Mutex
+	kept []byte
+	cut  bool
+}
+
+func (o *output) Write(data []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.kept = append(o.kept, data...)
+	if over := len(o.kept) - processes.MaxLogBytes; over > 0 {
+		o.kept, o.cut = o.kept[over:], true
+	}
+	return len(data), nil
+}
+
+func (o *output) tail(maxBytes int) processes.Log {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return processes.Tail(o.kept, maxBytes, o.cut)
+}
