@@ -1,5 +1,5 @@
 # `make test` sets up what it needs and checks everything. It needs Go, Node.js 20 or
-# later, git, a C compiler for the race detector, and Chromium, which it installs on Debian.
+# later, git, a C compiler for the race detector, and Chromium and nginx, which it installs on Debian.
 
 LINT_VERSION := v2.15.0
 LINT := build/tools/$(LINT_VERSION)/golangci-lint
@@ -7,7 +7,7 @@ BUF := ../web/node_modules/.bin/buf
 PACKAGES := web/node_modules/.package-lock.json
 GENERATED := proto/pb web/src/gen web/dist
 
-.PHONY: build generate test check-generated lint test-go test-web test-browser chromium
+.PHONY: build generate test check-generated lint test-go test-web test-browser chromium nginx
 .NOTPARALLEL:
 
 build:
@@ -39,18 +39,22 @@ lint: $(LINT) $(PACKAGES)
 	npm --prefix web run lint
 	npm --prefix web run typecheck
 
-test-go:
-	go test -race ./...
+test-go: nginx
+	REQUIRE_NGINX=1 go test -race ./...
 
 test-web: $(PACKAGES)
 	npm --prefix web test
 
-test-browser: build chromium $(PACKAGES)
+test-browser: build chromium nginx $(PACKAGES)
 	PATCHBAY_BINARY="$(CURDIR)/build/patchbay" npm --prefix web run e2e
 
 chromium:
 	@test -n "$$CHROMIUM" || command -v chromium >/dev/null || { apt-get update && apt-get install -y chromium; } || \
 		{ echo "Install Chromium, or set CHROMIUM to the path of Chrome or Chromium."; exit 1; }
+
+nginx:
+	@command -v nginx >/dev/null || test -x /usr/sbin/nginx || { apt-get update && apt-get install -y nginx-light; } || \
+		{ echo "Install nginx."; exit 1; }
 
 $(PACKAGES): web/package-lock.json
 	npm --prefix web ci

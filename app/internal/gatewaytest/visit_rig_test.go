@@ -26,11 +26,15 @@ type site struct {
 
 func startSite(t *testing.T, options ...option) site {
 	t.Helper()
-	g := startGateway(t, options...)
+	return publishSite(startGateway(t, options...))
+}
+
+func publishSite(g *gateway) site {
+	g.t.Helper()
 	s := site{g, g.Agent("owner")}
 	s.PointAt("http://localhost:3000")
 	// Whatever the test has done, the address has stayed a secret.
-	t.Cleanup(func() { lacks(t, g.Log(), siteSlug) })
+	g.t.Cleanup(func() { lacks(g.t, g.Log(), siteSlug) })
 	return s
 }
 
@@ -78,7 +82,7 @@ func (s site) Stream(headers ...string) (carried, io.Reader) {
 	started := make(chan *http.Response, 1)
 	request := s.Request(http.MethodGet, sitePath, nil)
 	go func() {
-		client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: 2 * patience}
+		client := http.Client{Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: s.ClientTLS}, Timeout: 2 * patience}
 		r, _ := client.Do(request) //nolint:bodyclose // closed below
 		started <- r
 	}()
@@ -148,7 +152,7 @@ type dialled struct {
 func (s site) BeginSocket(url string, header http.Header) <-chan dialled {
 	done := make(chan dialled, 1)
 	go func() {
-		conn, r, err := (&websocket.Dialer{HandshakeTimeout: patience}).Dial(url, header)
+		conn, r, err := (&websocket.Dialer{HandshakeTimeout: patience, TLSClientConfig: s.ClientTLS}).Dial(url, header)
 		if r == nil {
 			done <- dialled{response: response{t: s.t, Body: err.Error()}}
 			return
