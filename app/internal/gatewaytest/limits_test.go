@@ -111,10 +111,10 @@ func TestSlowRequestsNeverBlockAPromptOrAStop(t *testing.T) {
 	run := v.Submit("desk", "c", "k")
 
 	desk.Serve(nil)
-	for range 16 {
+	for range 17 {
 		v.Send("desk", `chat_prepare{}`)
 	}
-	v.Refused("too many concurrent requests", "desk", `chat_prepare{}`)
+	v.Await(`local_error{message:"too many concurrent requests"}`)
 	like(t, v.Ask("desk", cancelCommand, "c"), `chat_cancelled{ok:true run_id:%q}`, run)
 
 	desk.Answer(desk.Expect(`fs_roots{}`), `fs_roots_resp{}`)
