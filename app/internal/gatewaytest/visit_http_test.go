@@ -37,8 +37,14 @@ func TestVisitorsRequestReachesTheAgentWhole(t *testing.T) {
 	s.owner.None(s.Viewer(), `tunnel_frame{kind:TUNNEL_FRAME_KIND_CANCEL}`)
 }
 
+type rawAnswer struct {
+	StatusCode int
+	Close      bool
+	Body       io.Reader
+}
+
 // rawVisitor writes what no HTTP client would.
-func (s site) rawVisitor(format string, args ...any) (net.Conn, func() *http.Response) {
+func (s site) rawVisitor(format string, args ...any) (net.Conn, func() rawAnswer) {
 	s.t.Helper()
 	conn, err := net.Dial("tcp", s.Addr)
 	must(s.t, err)
@@ -47,10 +53,10 @@ func (s site) rawVisitor(format string, args ...any) (net.Conn, func() *http.Res
 	_, err = fmt.Fprintf(conn, format, args...)
 	must(s.t, err)
 	lines := bufio.NewReader(conn)
-	return conn, func() *http.Response {
-		r, err := http.ReadResponse(lines, nil)
+	return conn, func() rawAnswer {
+		r, err := http.ReadResponse(lines, nil) //nolint:bodyclose // the connection is closed
 		must(s.t, err)
-		return r
+		return rawAnswer{r.StatusCode, r.Close, r.Body}
 	}
 }
 
@@ -197,13 +203,13 @@ func TestVisitorsBodyIsLimited(t *testing.T) {
 	t.Parallel()
 	s := startSite(t)
 	_, answer := s.rawVisitor("POST %s HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n", sitePath, 32<<20+1)
-	equal(t, "the status for a stated length", answer().StatusCode, http.StatusRequestEntityTooLarge) //nolint:bodyclose // its connection is closed
+	equal(t, "the status for a stated length", answer().StatusCode, http.StatusRequestEntityTooLarge)
 
 	conn, answer := s.rawVisitor("POST %s HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n", sitePath, 32<<20+1)
 	c := s.owner.AwaitStream("HTTP_REQUEST_START")
 	_, err := conn.Write(append(make([]byte, 32<<20+1), "\r\n"...))
 	must(t, err)
-	equal(t, "the status for an unstated one", answer().StatusCode, http.StatusRequestEntityTooLarge) //nolint:bodyclose // as above
+	equal(t, "the status for an unstated one", answer().StatusCode, http.StatusRequestEntityTooLarge)
 	c.Expect("CANCEL", "")
 	s.owner.none(`envelope{tunnel_frame{kind:TUNNEL_FRAME_KIND_HTTP_REQUEST_END}}`)
 }
@@ -216,7 +222,6 @@ func TestAppMayAnswerWhileTheVisitorIsStillSending(t *testing.T) {
 	c.Expect("HTTP_REQUEST_BODY", `body:"first"`)
 	c.Start(http.StatusUnauthorized)
 	r := answer()
-	defer r.Body.Close()
 	_, err := io.WriteString(conn, "second")
 	must(t, err)
 	c.Expect("HTTP_REQUEST_BODY", `body:"second"`)
@@ -241,9 +246,35 @@ func TestVisitorsConnectionServesManyRequests(t *testing.T) {
 		c.Respond(http.StatusOK, fmt.Sprint(i))
 		r := answer()
 		body, err := io.ReadAll(r.Body)
-		must(t, errors.Join(err, r.Body.Close()))
+		must(t, err)
 		equal(t, "the body", string(body), fmt.Sprint(i))
 	}
+}
+
+func TestVisitorOverHTTP2(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, withTLS, withConfig(func(c *app.GatewayConfig) { c.WriteTimeout, c.RequestTimeout = 2*time.Second, 3*time.Second }))
+	quiet, quietAnswer := s.Visit(sitePath)
+	quiet.Start(http.StatusOK)
+	_, overdue := s.Visit(sitePath)
+	(<-overdue).Is(http.StatusGatewayTimeout)
+	quiet.Write("later than the write timeout")
+	quiet.Send("HTTP_RESPONSE_END", "")
+	(<-quietAnswer).Says(http.StatusOK, "later than the write timeout")
+
+	endless, feed := io.Pipe()
+	defer feed.Close()
+	answer := s.Begin(s.Request(http.MethodPost, sitePath, endless))
+	c := s.owner.AwaitStream("HTTP_REQUEST_START")
+	c.Respond(http.StatusUnauthorized, "early")
+	c.Expect("CANCEL", "")
+	must(t, feed.Close())
+	(<-answer).Says(http.StatusUnauthorized, "early")
+
+	c, answer = s.Visit(sitePath)
+	c.Start(http.StatusOK)
+	c.Send("ERROR", "")
+	contains(t, (<-answer).Is(0).Body, "stream error")
 }
 
 func TestVisitorsPastATunnelsLimitAreTurnedAway(t *testing.T) {
