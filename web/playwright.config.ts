@@ -30,10 +30,10 @@ export default defineConfig({
     contextOptions: { reducedMotion: "reduce" },
     launchOptions: {
       executablePath: findChromium(),
-      // The one name that resolves leads to loopback, and browsers treat it like any other plain-HTTP host.
+      // The only names that resolve lead to loopback, and browsers treat them like any other plain-HTTP host.
       args: [
         "--no-proxy-server",
-        `--host-resolver-rules=MAP ${LAN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`,
+        `--host-resolver-rules=MAP ${LAN_HOST} 127.0.0.1, MAP *.${LAN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`,
       ],
     },
   },

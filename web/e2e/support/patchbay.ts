@@ -42,6 +42,8 @@ export interface Gateway {
   program: Program;
   port: number;
   signInUrl: string;
+  /** The sub-path under which a proxy publishes it. */
+  prefix?: string;
 }
 
 /** Starts Patchbay's commands in a folder of their own. */
@@ -61,17 +63,17 @@ export class Patchbay {
     return { program, signInUrl, port: Number(port) };
   }
 
-  async serve(): Promise<Gateway> {
+  async serve(args: string[] = []): Promise<Gateway> {
     const port = await freePort();
     const address = ["--http-addr", `127.0.0.1:${port}`, "--data-dir", this.folder("gateway")];
-    const program = this.run(["serve", "--token", TOKEN, ...address]);
+    const program = this.run(["serve", "--token", TOKEN, ...address, ...args]);
     const origin = `http://127.0.0.1:${port}`;
     await expect.poll(() => fetch(`${origin}/healthz`).then(({ ok }) => ok, String)).toBe(true);
     return { program, port, signInUrl: `${origin}/#token=${encodeURIComponent(TOKEN)}` };
   }
 
   agent(gateway: Gateway, args: string[] = []): Program {
-    const link = ["--gateway", `http://127.0.0.1:${gateway.port}`, "--token", TOKEN];
+    const link = ["--gateway", `http://127.0.0.1:${gateway.port}${gateway.prefix ?? ""}`, "--token", TOKEN];
     return this.run([
       "agent",
       ...link,
