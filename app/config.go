@@ -55,11 +55,23 @@ type GatewayConfig struct {
 	// A run has the sum of these two to start.
 	ChatStartTimeout, ChatRenderStartTimeout time.Duration
 
+	// DefaultAgent is the id or name of the agent that a session key means if it names none.
+	DefaultAgent string
+	// JSONThrottle is the least time between deltas on the JSON link; 0 sends each token.
+	JSONThrottle time.Duration
+	// JSONErrorGrace is how long an error that the agent may disprove waits to end its run there.
+	JSONErrorGrace time.Duration
+	JSONTickPeriod time.Duration
+	// JSONMaxBufferedBytes is what may wait for one of its clients before that counts as slow.
+	JSONMaxBufferedBytes int
+	// Version is what its clients are told.
+	Version string
+
 	// localToken admits the agent that Up runs. It never leaves the process.
 	localToken string
 }
 
-// DefaultGatewayConfig has the LiveAgent gateway's limits. Token, Addr and Database are left to the caller.
+// DefaultGatewayConfig has the limits of the LiveAgent gateway and, for the JSON link, of OpenClaw. Token, Addr and Database are left to the caller.
 func DefaultGatewayConfig() GatewayConfig {
 	return GatewayConfig{
 		AgentTokens:    "optional",
@@ -82,6 +94,11 @@ func DefaultGatewayConfig() GatewayConfig {
 		ChatDeliveryTimeout:    5 * time.Second,
 		ChatStartTimeout:       5 * time.Second,
 		ChatRenderStartTimeout: 10 * time.Second,
+
+		JSONThrottle:         150 * time.Millisecond,
+		JSONErrorGrace:       15 * time.Second,
+		JSONTickPeriod:       30 * time.Second,
+		JSONMaxBufferedBytes: 50 << 20,
 	}
 }
 

@@ -10,6 +10,11 @@ import (
 	"os"
 	"strings"
 
+	"github.com/patchbay/patchbay/adapters/memory"
+	"github.com/patchbay/patchbay/adapters/ws/agentlink"
+	"github.com/patchbay/patchbay/app/internal/session"
+	"github.com/patchbay/patchbay/domain/routing"
+
 	"go.uber.org/fx"
 
 	"github.com/patchbay/patchbay/adapters/gormstore"
@@ -32,13 +37,14 @@ import (
 const writeQueueUnit = 16 << 10
 
 // Gateway is the gateway. It needs a *slog.Logger. Decorate ports.Journal,
-// ports.CredentialStore or net.Listener to swap one.
+// ports.CredentialStore, ports.Bus or net.Listener to swap one.
 func Gateway(cfg GatewayConfig) fx.Option {
 	return fx.Module("gateway",
-		fx.Provide(cfg.openJournal, cfg.openCredentials, cfg.listen),
+		fx.Provide(cfg.openJournal, cfg.openCredentials, cfg.listen, func() ports.Bus { return new(memory.Network).Bus("gateway") }),
 		fx.Provide(fx.Private,
 			func() *ports.Usage { return new(ports.Usage) },
 			cfg.keys, cfg.chatTimeouts, cfg.linkConfig, cfg.tunnelConfig, cfg.front, cfg.newRelay, cfg.newShares,
+			cfg.routerConfig, delivery.NewRouter, newSessions,
 			delivery.NewHub, presence.New, mirror.New, workspace.New, terminal.New, directory.New, chat.New, tunnel.New,
 			ws.NewListener, cfg.newTunnelProxy, cfg.newHandler,
 		),
@@ -52,7 +58,7 @@ func (cfg GatewayConfig) keys() (directory.Keys, error) {
 		return directory.Keys{}, errors.New("the gateway needs a token: give --token or --token-file")
 	}
 	policy, err := credentials.ParseAgentPolicy(cfg.AgentTokens)
-	keys := directory.Keys{Gateway: credentials.HashOf(cfg.Token), Policy: policy}
+	keys := directory.Keys{Gateway: credentials.HashOf(cfg.Token), Policy: policy, DefaultAgent: cfg.DefaultAgent}
 	if cfg.localToken != "" {
 		keys.Local = credentials.HashOf(cfg.localToken)
 		keys.LocalName, _ = os.Hostname()
@@ -74,6 +80,22 @@ func (cfg GatewayConfig) linkConfig() ws.Config {
 		AgentHeartbeat: cfg.AgentHeartbeat, BrowserHeartbeat: cfg.BrowserHeartbeat, BrowserGrace: cfg.BrowserGrace,
 		WriteTimeout: cfg.WriteTimeout,
 	}
+}
+
+func (cfg GatewayConfig) routerConfig() delivery.RouterConfig {
+	return delivery.RouterConfig{
+		Config:     routing.Config{Throttle: cfg.JSONThrottle, ErrorGrace: cfg.JSONErrorGrace, MaxUnsentBytes: cfg.JSONMaxBufferedBytes},
+		TickPeriod: cfg.JSONTickPeriod,
+	}
+}
+
+func newSessions(
+	runs *chat.Service, router *delivery.Router, known *directory.Service, agents *presence.Service, requests *relay.Service,
+	store ports.CredentialStore, log *slog.Logger,
+) *session.Service {
+	return session.New(session.Parts{
+		Chat: runs, Router: router, Directory: known, Presence: agents, Store: store, Archive: agentlink.Archive{Ask: requests.Ask}, Log: log,
+	})
 }
 
 func (cfg GatewayConfig) tunnelConfig(f front) tunnel.Config {
@@ -114,6 +136,7 @@ type useCases struct {
 	Mirror    *mirror.Service
 	Presence  *presence.Service
 	Relay     *relay.Service
+	Sessions  *session.Service
 	Shares    *share.Service
 	Terminals *terminal.Service
 	Tunnels   *tunnel.Service
@@ -128,7 +151,9 @@ func runUseCases(lifecycle fx.Lifecycle, u useCases) {
 	u.Mirror.OnAccessChange(u.Terminals.ReviewAccess)
 
 	lifecycle.Append(fx.StartHook(u.Chat.Load))
-	for _, loop := range []func(context.Context){u.Chat.Run, u.Presence.Run, u.Tunnels.Run} {
+	lifecycle.Append(fx.StartHook(u.Sessions.Recover))
+	// They stop in the opposite order, so that chat's last commits are still delivered.
+	for _, loop := range []func(context.Context){u.Sessions.Run, u.Chat.Run, u.Presence.Run, u.Tunnels.Run} {
 		var stop func()
 		lifecycle.Append(fx.StartStopHook(func() { stop = startLoop(loop) }, func() { stop() }))
 	}

@@ -16,6 +16,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/patchbay/patchbay/adapters/ws/jsonlink"
+	"github.com/patchbay/patchbay/app/internal/delivery"
+
 	"go.uber.org/fx"
 
 	"github.com/patchbay/patchbay/adapters/httpapi"
@@ -71,23 +74,27 @@ func (cfg GatewayConfig) front() (f front, err error) {
 	return f, nil
 }
 
-func (cfg GatewayConfig) listen() (net.Listener, error) { return listen(cfg.Addr, "--http-addr") }
+func (cfg GatewayConfig) listen(lifecycle fx.Lifecycle) (net.Listener, error) {
+	return listen(lifecycle, cfg.Addr, "--http-addr")
+}
 
-func listen(address, flag string) (net.Listener, error) {
+func listen(lifecycle fx.Lifecycle, address, flag string) (net.Listener, error) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another address with %s", err, flag)
 	}
+	// Its server closes it, unless the start fails first.
+	lifecycle.Append(fx.StopHook(func() { _ = listener.Close() }))
 	return listener, nil
 }
 
 // tunnelPort is the listener of TunnelAddr, if that is set.
 type tunnelPort struct{ net.Listener }
 
-func (cfg GatewayConfig) newTunnelProxy(tunnels *tunnel.Service) (_ *tunnelproxy.Proxy, port tunnelPort, err error) {
+func (cfg GatewayConfig) newTunnelProxy(lifecycle fx.Lifecycle, tunnels *tunnel.Service) (_ *tunnelproxy.Proxy, port tunnelPort, err error) {
 	origin := cfg.TunnelOrigin
 	if cfg.TunnelAddr != "" {
-		if port.Listener, err = listen(cfg.TunnelAddr, "--tunnel-addr"); err != nil {
+		if port.Listener, err = listen(lifecycle, cfg.TunnelAddr, "--tunnel-addr"); err != nil {
 			return nil, port, err
 		}
 		origin = cmp.Or(origin, fmt.Sprintf(":%d", port.Addr().(*net.TCPAddr).Port))
@@ -102,9 +109,6 @@ func (cfg GatewayConfig) newTunnelProxy(tunnels *tunnel.Service) (_ *tunnelproxy
 			return gateway.Matches(presented) || metrics.Matches(presented)
 		},
 	}, tunnels)
-	if err != nil && port.Listener != nil {
-		_ = port.Close()
-	}
 	return proxy, port, err
 }
 
@@ -126,9 +130,12 @@ func (cfg GatewayConfig) newHandler(f front, links *ws.Listener, tunnels *tunnel
 			Directory: u.Directory, Hub: u.Hub, Presence: u.Presence, Relay: u.Relay, Chat: u.Chat, Workspace: u.Workspace,
 		}),
 		AgentLink: agentlink.Handler(links, agentlink.UseCases{
-			Directory: u.Directory, Presence: u.Presence, Chat: u.Chat, Mirror: u.Mirror, Tunnels: u.Tunnels, Workspace: u.Workspace,
+			Directory: u.Directory, Presence: u.Presence, Chat: u.Chat, Mirror: u.Mirror, Sessions: u.Sessions, Tunnels: u.Tunnels, Workspace: u.Workspace,
 		}),
 		TerminalLink: terminallink.Handler(links, terminallink.UseCases{Directory: u.Directory, Terminals: u.Terminals}),
+		JSONLink: jsonlink.Handler(links,
+			jsonlink.Config{Version: cfg.Version, TickPeriod: cfg.JSONTickPeriod, MaxUnsentBytes: cfg.JSONMaxBufferedBytes},
+			jsonlink.UseCases{Directory: u.Directory, Sessions: u.Sessions}),
 		Tunnels:      tunnels,
 		Metrics:      metrics.Handler(metrics.Sources{Usage: usage, QueuedBytes: links.QueuedBytes, Activities: u.Chat.Activities}),
 		MetricsToken: cfg.metricsToken(),
@@ -154,6 +161,7 @@ type httpParts struct {
 	Handler    http.Handler
 	Listener   net.Listener
 	Links      *ws.Listener
+	Router     *delivery.Router
 	Tunnels    *tunnel.Service
 	Proxy      *tunnelproxy.Proxy
 	TunnelPort tunnelPort
@@ -182,7 +190,9 @@ func (cfg GatewayConfig) serveHTTP(lifecycle fx.Lifecycle, p httpParts) {
 	}, func(ctx context.Context) error {
 		p.Tunnels.Stop()
 		// Links outlast requests, so that an upload which is nearly done can finish.
-		err := errors.Join(s.stop(ctx), p.Links.Shutdown(ctx))
+		err := s.stop(ctx)
+		p.Router.AnnounceShutdown()
+		err = errors.Join(err, p.Links.Shutdown(ctx))
 		p.Proxy.Wait()
 		return err
 	}))

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/url"
+	"slices"
 	"time"
 
 	"go.uber.org/dig"
@@ -65,7 +66,11 @@ type endRun func()
 func run(ctx context.Context, log *slog.Logger, module fx.Option, while func(context.Context) error) error {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	application := fx.New(fx.NopLogger, fx.Supply(log, endRun(end)), module)
+	opened := new(openedSoFar)
+	application := fx.New(fx.NopLogger, fx.Supply(log, endRun(end)), fx.Decorate(opened.watch), module)
+	if application.Err() != nil {
+		opened.close(ctx)
+	}
 	if err := application.Start(ctx); err != nil {
 		// Users need the cause, not the path through the graph that led to it.
 		return dig.RootCause(err)
@@ -74,6 +79,29 @@ func run(ctx context.Context, log *slog.Logger, module fx.Option, while func(con
 	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
 	defer cancel()
 	return errors.Join(err, application.Stop(stopping))
+}
+
+// openedSoFar remembers what constructors have opened, since fx stops nothing when a later constructor fails.
+type openedSoFar struct {
+	fx.Lifecycle
+	closers []func(context.Context) error
+}
+
+func (o *openedSoFar) watch(lifecycle fx.Lifecycle) fx.Lifecycle {
+	o.Lifecycle = lifecycle
+	return o
+}
+
+func (o *openedSoFar) Append(hook fx.Hook) {
+	if o.Lifecycle.Append(hook); hook.OnStart == nil && hook.OnStop != nil {
+		o.closers = append(o.closers, hook.OnStop)
+	}
+}
+
+func (o *openedSoFar) close(ctx context.Context) {
+	for _, release := range slices.Backward(o.closers) {
+		_ = release(ctx) // the cause of the failure matters more
+	}
 }
 
 // startLoop runs loop until the function that it returns is called.

@@ -3,6 +3,8 @@ package ports
 import (
 	"time"
 
+	"github.com/patchbay/patchbay/domain/credentials"
+
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/journal"
 	"github.com/patchbay/patchbay/domain/runs"
@@ -54,7 +56,11 @@ type (
 	// Ping asks for a pong under the message's request id.
 	Ping struct{}
 	// Request is a viewer's envelope without its request id.
-	Request struct{ Envelope []byte }
+	Request struct {
+		Envelope []byte
+		// Answered, if set, sees the reply in order with the agent's pushes, and may add to it.
+		Answered func(*Reply)
+	}
 	// Watch is every folder that the agent should watch.
 	Watch struct{ Workdirs []string }
 )
@@ -86,6 +92,7 @@ type Caller struct {
 	Viewer    Outbox
 	RequestID string
 	Agent     agents.ID
+	Grant     credentials.Grant
 }
 
 // AgentLink is one accepted connection of an agent.

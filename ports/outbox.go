@@ -73,13 +73,14 @@ type CloseReason struct {
 // Why the gateway ends a link. A peer should dial again after all but CloseUnauthorized and CloseRevoked.
 var (
 	CloseUnauthorized = CloseReason{4401, "unauthorized"}
-	CloseRevoked      = CloseReason{4403, "credential rotated or deleted"}
+	CloseRevoked      = CloseReason{4403, "credential rotated, deleted or expired"}
 	CloseSilent       = CloseReason{4408, "no sign of life"}
 	CloseReplaced     = CloseReason{4409, "another link has this agent id"}
 	CloseBadFrame     = CloseReason{1007, "undecodable frame"}
 	CloseFlooding     = CloseReason{1008, "too many requests"}
 	CloseShutdown     = CloseReason{1012, "gateway restarting"}
 	CloseSlow         = CloseReason{1013, "too far behind"}
+	CloseSlowConsumer = CloseReason{1008, "slow consumer"} // on the JSON link
 	CloseResend       = CloseReason{1013, "journal recovered; resume your runs"}
 	CloseReattach     = CloseReason{1013, "terminal stream interrupted; attach again"}
 )

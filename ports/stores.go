@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/patchbay/patchbay/domain/sessions"
+
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/credentials"
 	"github.com/patchbay/patchbay/domain/journal"
@@ -18,7 +20,7 @@ type Journal interface {
 	Commit(ctx context.Context, changes []journal.Change) error
 }
 
-// CredentialStore keeps the registered agents. It is safe for concurrent use.
+// CredentialStore keeps the registered agents and the scoped tokens. It is safe for concurrent use.
 // Find, Rename and Delete return credentials.ErrUnknownAgent for an id that it lacks.
 type CredentialStore interface {
 	Find(ctx context.Context, id agents.ID) (credentials.Registration, error)
@@ -29,7 +31,7 @@ type CredentialStore interface {
 	// SetToken adds the agent or replaces its token. A nil name keeps the old one.
 	SetToken(ctx context.Context, id agents.ID, token credentials.Hash, name *string, now time.Time) error
 	Rename(ctx context.Context, id agents.ID, name string) error
-	// Delete also ends the agent's claims.
+	// Delete also ends the agent's claims and sessions.
 	Delete(ctx context.Context, id agents.ID) error
 
 	// Claim gives a public secret, such as a tunnel's slug, to a registered agent
@@ -37,6 +39,29 @@ type CredentialStore interface {
 	Claim(ctx context.Context, secret credentials.Hash, id agents.ID) (agents.ID, error)
 	// Owner returns "" for a secret that nobody has claimed.
 	Owner(ctx context.Context, secret credentials.Hash) (agents.ID, error)
+
+	AddToken(ctx context.Context, token credentials.Token) error
+	// FindToken and DeleteToken return credentials.ErrUnknownToken for one that the store lacks.
+	FindToken(ctx context.Context, secret credentials.Hash) (credentials.Token, error)
+	DeleteToken(ctx context.Context, id string) error
+	// Tokens is ordered by creation time, then id.
+	Tokens(ctx context.Context) ([]credentials.Token, error)
+
+	// Sessions share the store because they end with their agent.
+	SessionStore
+}
+
+// SessionStore keeps the aliases and settings of registered agents' sessions. It is safe
+// for concurrent use. Session and SessionOf return sessions.ErrUnknown for one that it lacks.
+type SessionStore interface {
+	Session(ctx context.Context, key sessions.Key) (sessions.Session, error)
+	// SessionOf finds the session that is bound to a conversation.
+	SessionOf(ctx context.Context, agent agents.ID, conversation string) (sessions.Session, error)
+	// Sessions is ordered by name.
+	Sessions(ctx context.Context, agent agents.ID) ([]sessions.Session, error)
+	// SaveSession adds or replaces one, or returns sessions.ErrTooMany.
+	SaveSession(ctx context.Context, session sessions.Session) error
+	DeleteSession(ctx context.Context, key sessions.Key) error
 }
 
 // MaxClaims is how many slugs and share tokens are remembered for one agent.

@@ -11,6 +11,8 @@ type Usage struct {
 	BrowsersActive   atomic.Int64
 	AgentsActive     atomic.Int64
 	TerminalsActive  atomic.Int64
+	JSONActive       atomic.Int64
+	JSONConnects     atomic.Int64
 	BrowserConnects  atomic.Int64
 	BrowserRequests  atomic.Int64
 	AgentConnects    atomic.Int64
@@ -30,6 +32,7 @@ type Usage struct {
 	// What was given up because a peer was too far behind, or a message too large.
 	Resets         atomic.Int64
 	SlowCloses     atomic.Int64
+	DroppedFrames  atomic.Int64
 	DroppedItems   atomic.Int64
 	TunnelBacklogs atomic.Int64
 

@@ -32,6 +32,26 @@ CREATE TABLE claims (
 	agent_id      TEXT NOT NULL REFERENCES agents (agent_id) ON DELETE CASCADE
 );
 CREATE INDEX claims_by_agent ON claims (agent_id, id);
+`, `
+CREATE TABLE tokens (
+	id            TEXT PRIMARY KEY,
+	name          TEXT NOT NULL,
+	secret_sha256 TEXT NOT NULL UNIQUE,
+	scopes        TEXT NOT NULL, -- a JSON array of names
+	agents        TEXT,          -- a JSON array of ids; NULL reaches all
+	created_at    INTEGER NOT NULL,
+	expires_at    INTEGER
+);
+CREATE TABLE sessions (
+	agent_id        TEXT NOT NULL REFERENCES agents (agent_id) ON DELETE CASCADE,
+	name            TEXT NOT NULL,
+	conversation_id TEXT NOT NULL,
+	pending_key     TEXT NOT NULL,
+	spawned_by      TEXT NOT NULL,
+	verbosity       TEXT NOT NULL,
+	PRIMARY KEY (agent_id, name)
+);
+CREATE INDEX sessions_by_conversation ON sessions (agent_id, conversation_id, name);
 `}
 
 type registrationRow struct {
@@ -111,17 +131,18 @@ func (c *Credentials) SetToken(ctx context.Context, id agents.ID, token credenti
 
 // Rename implements ports.CredentialStore.
 func (c *Credentials) Rename(ctx context.Context, id agents.ID, name string) error {
-	return touchedAgent(c.agent(ctx, id).Update("name", name))
+	return touched(c.agent(ctx, id).Update("name", name), credentials.ErrUnknownAgent)
 }
 
 // Delete implements ports.CredentialStore.
 func (c *Credentials) Delete(ctx context.Context, id agents.ID) error {
-	return touchedAgent(c.agent(ctx, id).Delete(&registrationRow{}))
+	return touched(c.agent(ctx, id).Delete(&registrationRow{}), credentials.ErrUnknownAgent)
 }
 
-func touchedAgent(result *gorm.DB) error {
+// touched returns missing if a statement changed no row.
+func touched(result *gorm.DB, missing error) error {
 	if result.Error == nil && result.RowsAffected == 0 {
-		return credentials.ErrUnknownAgent
+		return missing
 	}
 	return result.Error
 }

@@ -50,7 +50,7 @@ func (s *server) listAgents(c echo.Context) error {
 	entries := []agentEntry{}
 	for _, r := range registrations {
 		status := s.Presence.Status(r.Agent)
-		if filter == "online" && !status.Online || filter == "offline" && status.Online {
+		if !grantOf(c).Reaches(r.Agent) || filter == "online" && !status.Online || filter == "offline" && status.Online {
 			continue
 		}
 		entries = append(entries, agentEntry{
@@ -138,23 +138,31 @@ func agentAndName(c echo.Context) (agents.ID, *string, error) {
 	if err != nil {
 		return "", nil, err
 	}
-	data, err := io.ReadAll(http.MaxBytesReader(c.Response(), c.Request().Body, maxBodyBytes))
-	if err != nil {
-		return "", nil, errBadBody
-	}
-	if data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))); len(data) == 0 {
-		return agent, nil, nil
-	}
 	var body struct {
 		Name *string `json:"name"`
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	if decoder.DisallowUnknownFields(); !json.Valid(data) || decoder.Decode(&body) != nil {
-		return "", nil, errBadBody
+	if err := readBody(c, maxBodyBytes, &body); err != nil {
+		return "", nil, err
 	}
 	if body.Name == nil {
 		return agent, nil, nil
 	}
 	name, err := credentials.ParseName(*body.Name)
 	return agent, &name, err
+}
+
+// readBody decodes a JSON body without unknown keys. A blank one leaves into as it is.
+func readBody(c echo.Context, limit int64, into any) error {
+	data, err := io.ReadAll(http.MaxBytesReader(c.Response(), c.Request().Body, limit))
+	if err != nil {
+		return errBadBody
+	}
+	if data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))); len(data) == 0 {
+		return nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	if decoder.DisallowUnknownFields(); !json.Valid(data) || decoder.Decode(into) != nil {
+		return errBadBody
+	}
+	return nil
 }

@@ -21,7 +21,9 @@ var knownErrors = []struct {
 	status int
 }{
 	{credentials.ErrUnauthorized, http.StatusUnauthorized},
+	{credentials.ErrOutOfReach, http.StatusForbidden},
 	{credentials.ErrUnknownAgent, http.StatusNotFound},
+	{credentials.ErrUnknownToken, http.StatusNotFound},
 	{credentials.ErrIDFormat, http.StatusBadRequest},
 	{credentials.ErrNameTooLong, http.StatusBadRequest},
 	{agents.ErrLeft, http.StatusGatewayTimeout},
@@ -49,6 +51,12 @@ func (s *server) writeError(err error, c echo.Context) {
 func describe(err error) (status int, text string) {
 	if refusal, ok := errors.AsType[*echo.HTTPError](err); ok {
 		return refusal.Code, fmt.Sprint(refusal.Message)
+	}
+	if missing, ok := errors.AsType[credentials.MissingScope](err); ok {
+		return http.StatusForbidden, missing.Error()
+	}
+	if invalid, ok := errors.AsType[credentials.InvalidToken](err); ok {
+		return http.StatusBadRequest, invalid.Error()
 	}
 	for _, known := range knownErrors {
 		if errors.Is(err, known.err) {

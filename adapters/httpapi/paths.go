@@ -47,11 +47,16 @@ func ParseTrustedProxies(text string) (ranges []netip.Prefix, err error) {
 	return ranges, nil
 }
 
-// stripPrefix removes the public prefix, if the proxy has left it on.
+const jsonLinkPath = "/ws/openclaw"
+
+// stripPrefix removes the public prefix, if the proxy has left it on. Clients of
+// the JSON link are given a bare address, so a WebSocket on the root is theirs.
 func stripPrefix(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		u, prefix := c.Request().URL, forwarded.Of(c.Request()).Prefix
 		switch {
+		case c.IsWebSocket() && (u.Path == "/" || u.Path == prefix || u.Path == prefix+"/"):
+			u.Path, u.RawPath = jsonLinkPath, ""
 		case prefix == "":
 		case u.Path == prefix:
 			return c.Redirect(http.StatusPermanentRedirect, prefix+"/")

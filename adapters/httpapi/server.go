@@ -10,7 +10,6 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/klauspost/compress/gzhttp"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/patchbay/patchbay/adapters/internal/throttle"
@@ -22,7 +21,10 @@ import (
 // Parts is what the routes are made of.
 type Parts struct {
 	Directory interface {
-		IsGatewayToken(token string) bool
+		AdmitViewer(ctx context.Context, secret string, end func()) (grant credentials.Grant, release func(), err error)
+		Tokens(ctx context.Context) ([]credentials.Token, error)
+		AddToken(ctx context.Context, maker credentials.Grant, wanted credentials.Token) (token credentials.Token, secret string, err error)
+		RevokeToken(ctx context.Context, id string) (ended int, err error)
 		Registrations(ctx context.Context) ([]credentials.Registration, error)
 		IssueToken(ctx context.Context, agent agents.ID, name *string) (token string, disconnected bool, err error)
 		Rename(ctx context.Context, agent agents.ID, name string) error
@@ -41,11 +43,11 @@ type Parts struct {
 	// Ready names the parts that the gateway needs, and says why each is not working, if it is not.
 	Ready map[string]func(context.Context) error
 
-	BrowserLink, AgentLink, TerminalLink http.Handler
-	Tunnels, Metrics                     http.Handler
+	BrowserLink, AgentLink, TerminalLink, JSONLink http.Handler
+	Tunnels, Metrics                               http.Handler
 	// ImageProxy is nil if it is switched off.
 	ImageProxy http.Handler
-	// MetricsToken opens /metrics, as the gateway token does.
+	// MetricsToken opens /metrics, as an admin's token does.
 	MetricsToken credentials.Hash
 
 	// UI holds index.html and its assets.
@@ -68,8 +70,6 @@ type server struct {
 	uploadBytes *semaphore.Weighted
 }
 
-var reading = []string{http.MethodGet, http.MethodHead}
-
 // New returns the handler of every path. It belongs inside Proxy.Wrap.
 func New(parts Parts) http.Handler {
 	s := &server{
@@ -77,48 +77,7 @@ func New(parts Parts) http.Handler {
 		shareVisits: throttle.New(sharesPerSecond, shareBurst), shareSlots: semaphore.NewWeighted(maxSharesInFlight),
 		uploadSlots: semaphore.NewWeighted(maxUploads), uploadBytes: semaphore.NewWeighted(maxAttachmentBytes),
 	}
-	e := s.newRouter()
-	e.Pre(stripPrefix, s.divertTunnels)
-	get := func(path string, handler echo.HandlerFunc, middleware ...echo.MiddlewareFunc) {
-		e.Match(reading, path, handler, middleware...)
-		e.Match(reading, path+"/", handler, middleware...)
-	}
-	get("/healthz", func(c echo.Context) error { return c.JSON(http.StatusOK, echo.Map{"ok": true}) })
-	get("/readyz", s.ready)
-	get("/metrics", echo.WrapHandler(parts.Metrics), s.requireToken(parts.MetricsToken))
-	get("/ws/v2", echo.WrapHandler(parts.BrowserLink))
-	get("/ws/v2/agent", echo.WrapHandler(parts.AgentLink))
-	get("/ws/v2/terminal", echo.WrapHandler(parts.TerminalLink))
-	get("/ws/v2/stt", noSpeech)
-	get("/image-proxy", s.proxyImage)
-	e.Any("/api/*", echo.WrapHandler(s.apiRouter()))
-	e.Any("/*", s.static, echo.WrapMiddleware(func(next http.Handler) http.Handler { return gzhttp.GzipHandler(next) }), s.answerErrors)
-	return e
-}
-
-func (s *server) newRouter() *echo.Echo {
-	e := echo.New()
-	e.HTTPErrorHandler = s.writeError
-	return e
-}
-
-// apiRouter is apart from the rest, so that the API's unknown paths and methods do not fall to the UI.
-func (s *server) apiRouter() *echo.Echo {
-	api := s.newRouter()
-	api.Pre(trimTrailingSlash, s.guardAPI)
-	api.Match(reading, "/api/status", s.status)
-	api.Match(reading, "/api/agents", s.listAgents)
-	api.POST("/api/agents/:id/token", s.issueToken)
-	api.PATCH("/api/agents/:id", s.renameAgent)
-	api.DELETE("/api/agents/:id", s.deleteAgent)
-	api.POST("/api/files/import", s.importFiles)
-	api.POST("/api/files/import-directory", s.importDirectory)
-	api.Match(reading, sharesPath, s.resolveShare)
-	api.Match(reading, sharesPath+"/:token", s.resolveShare)
-	api.Match(reading, "/api/v2/stt/settings", func(c echo.Context) error { return c.JSONBlob(http.StatusOK, []byte(agents.SpeechOff)) })
-	api.PUT("/api/v2/stt/settings", noSpeech)
-	api.POST("/api/v2/stt/settings/test", noSpeech)
-	return api
+	return s.rootRouter()
 }
 
 func noSpeech(echo.Context) error {

@@ -3,6 +3,8 @@ package httpapi
 import (
 	"net/http"
 
+	"github.com/patchbay/patchbay/domain/credentials"
+
 	"github.com/labstack/echo/v4"
 
 	"github.com/patchbay/patchbay/domain/agents"
@@ -26,13 +28,16 @@ type agentStatus struct {
 
 func (s *server) status(c echo.Context) error {
 	list := []agentStatus{}
-	for _, a := range s.Presence.Statuses() {
+	for _, a := range credentials.Visible(grantOf(c), s.Presence.Statuses(), func(a agents.Status) agents.ID { return a.Agent }) {
 		list = append(list, agentStatus{
 			Online: a.Online, AgentReady: a.Online, ChatReady: a.ChatReady, Agent: a.Agent, Version: a.Version, SessionID: a.SessionID,
 			ConnectedSince: agents.UnixSeconds(a.ConnectedSince), LastHeartbeat: agents.UnixSeconds(a.LastHeartbeat),
 			RuntimeState: a.Runtime.State, RuntimeHeartbeat: agents.UnixSeconds(a.RuntimeHeartbeat),
 			WorkerID: a.Runtime.WorkerID, Visible: a.Runtime.Visible, ActiveRuns: a.Runtime.ActiveRuns,
 		})
+	}
+	if fullAdmin.check(c) != nil {
+		return c.JSON(http.StatusOK, echo.Map{"agents": list, "protocol_usage": echo.Map{}})
 	}
 	u := s.Usage
 	return c.JSON(http.StatusOK, echo.Map{"agents": list, "protocol_usage": map[string]int64{

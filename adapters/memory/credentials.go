@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/patchbay/patchbay/domain/sessions"
+
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/credentials"
 	"github.com/patchbay/patchbay/ports"
@@ -15,14 +17,16 @@ import (
 
 // Credentials is a ports.CredentialStore.
 type Credentials struct {
-	mu     sync.Mutex
-	agents map[agents.ID]credentials.Registration
-	claims map[agents.ID][]credentials.Hash // oldest first
+	mu       sync.Mutex
+	agents   map[agents.ID]credentials.Registration
+	claims   map[agents.ID][]credentials.Hash // oldest first
+	tokens   []credentials.Token
+	sessions map[agents.ID]map[string]sessions.Session
 }
 
 // NewCredentials returns an empty store.
 func NewCredentials() *Credentials {
-	return &Credentials{agents: map[agents.ID]credentials.Registration{}, claims: map[agents.ID][]credentials.Hash{}}
+	return &Credentials{agents: map[agents.ID]credentials.Registration{}, claims: map[agents.ID][]credentials.Hash{}, sessions: map[agents.ID]map[string]sessions.Session{}}
 }
 
 // Find implements ports.CredentialStore.
@@ -96,6 +100,7 @@ func (c *Credentials) Delete(_ context.Context, id agents.ID) error {
 	_, err := c.find(id)
 	delete(c.agents, id)
 	delete(c.claims, id)
+	delete(c.sessions, id)
 	return err
 }
 

@@ -35,3 +35,5 @@ func TestOutboxContract(t *testing.T) {
 		}
 	})
 }
+
+func TestBusContract(t *testing.T) { porttest.Bus(t, new(memory.Network).Bus) }

@@ -54,11 +54,14 @@ func (s Sources) collect(out chan<- prometheus.Metric) {
 
 	u := s.Usage
 	each(describe("connections", "Open links.", "link"), prometheus.GaugeValue,
-		counters{"browser": &u.BrowsersActive, "agent": &u.AgentsActive, "terminal": &u.TerminalsActive})
+		counters{"browser": &u.BrowsersActive, "agent": &u.AgentsActive, "terminal": &u.TerminalsActive, "json": &u.JSONActive})
 	each(describe("connects_total", "Links accepted.", "link"), prometheus.CounterValue,
-		counters{"browser": &u.BrowserConnects, "agent": &u.AgentConnects, "terminal": &u.TerminalConnects})
-	each(describe("drops_total", "Subscriptions, links, replies and tunnel streams given up.", "reason"), prometheus.CounterValue,
-		counters{"subscription_reset": &u.Resets, "slow_link": &u.SlowCloses, "write_failed": &u.WriteFailures, "reply_dropped": &u.DroppedItems, "tunnel_backlog": &u.TunnelBacklogs})
+		counters{"browser": &u.BrowserConnects, "agent": &u.AgentConnects, "terminal": &u.TerminalConnects, "json": &u.JSONConnects})
+	each(describe("drops_total", "Subscriptions, links, replies, frames and tunnel streams given up.", "reason"), prometheus.CounterValue,
+		counters{
+			"subscription_reset": &u.Resets, "slow_link": &u.SlowCloses, "write_failed": &u.WriteFailures,
+			"reply_dropped": &u.DroppedItems, "frame_dropped": &u.DroppedFrames, "tunnel_backlog": &u.TunnelBacklogs,
+		})
 	counter("failed_sign_ins_total", "Refused hellos and API calls.", &u.FailedSignIns)
 	counter("commit_failures_total", "Journal commits that failed.", &u.CommitFailures)
 	counter("runs_finished_total", "Runs that their agent ended with a terminal record.", &u.Terminals)
@@ -66,7 +69,7 @@ func (s Sources) collect(out chan<- prometheus.Metric) {
 	histogram("delivery_seconds", "Time from a batch's arrival until it is stored and in its viewers' queues.", &u.Delivery)
 
 	queued := s.QueuedBytes()
-	for _, link := range []string{"browser", "agent", "terminal"} {
+	for _, link := range []string{"browser", "agent", "terminal", "json"} {
 		out <- prometheus.MustNewConstMetric(describe("queue_bytes", "Bytes waiting to be written.", "link"), prometheus.GaugeValue, float64(queued[link]), link)
 	}
 	current := map[runs.State]float64{runs.Queued: 0, runs.Running: 0, runs.Cancelling: 0}

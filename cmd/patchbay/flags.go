@@ -67,6 +67,11 @@ func duration(name string, setting *time.Duration, usage string, liveAgentSuffix
 	return &cli.DurationFlag{Name: name, Value: *setting, Usage: usage, Sources: variables(name, liveAgentSuffixes...), Action: setIfAboveZero(setting)}
 }
 
+// delay is a duration that can be 0.
+func delay(name string, setting *time.Duration, usage string) cli.Flag {
+	return &cli.DurationFlag{Name: name, Value: *setting, Destination: setting, Usage: usage, Sources: variables(name)}
+}
+
 func setIfAboveZero[T string | int | time.Duration](setting *T) func(context.Context, *cli.Command, T) error {
 	return func(_ context.Context, _ *cli.Command, value T) error {
 		var zero T

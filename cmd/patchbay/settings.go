@@ -70,6 +70,7 @@ func (s *commonSettings) logger(c *cli.Command) *slog.Logger {
 }
 
 func gatewayFlags(g *app.GatewayConfig) []cli.Flag {
+	g.Version = version()
 	return []cli.Flag{
 		text("http-addr", &g.Addr, "listen on `HOST:PORT`", "HTTP_ADDR"),
 		text("agent-db", &g.Database, "the credentials' `FILE`, if not gateway.db in the data folder; the journal is kept beside it", "AGENT_DB"),
@@ -108,6 +109,12 @@ func gatewayFlags(g *app.GatewayConfig) []cli.Flag {
 		duration("chat-delivery-timeout", &g.ChatDeliveryTimeout, "time for a prompt to be written to its agent", "CHAT_DELIVERY_TIMEOUT"),
 		duration("chat-start-timeout", &g.ChatStartTimeout, "time after that for the run to start", "CHAT_START_TIMEOUT"),
 		duration("chat-render-start-timeout", &g.ChatRenderStartTimeout, "further time for the run to start", "CHAT_RENDER_START_TIMEOUT"),
+
+		text("default-agent", &g.DefaultAgent, "the `AGENT`, by id or name, that a session key means if it names none"),
+		count("json-max-buffered-bytes", &g.JSONMaxBufferedBytes, "what may wait for a JSON client before it counts as slow"),
+		duration("json-tick-period", &g.JSONTickPeriod, "time between ticks on the JSON link"),
+		delay("json-throttle", &g.JSONThrottle, "least time between deltas on the JSON link; 0 sends each token"),
+		delay("json-error-grace", &g.JSONErrorGrace, "time for a run that seems lost to return before JSON clients are told that it failed"),
 
 		// The LiveAgent gateway accepts these and does nothing with them.
 		&cli.StringFlag{Name: "grpc-addr", Hidden: true},

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/patchbay/patchbay/domain/credentials"
+
 	"github.com/patchbay/patchbay/domain/agents"
 )
 
@@ -31,89 +33,101 @@ type Request struct {
 // Checked is the content of a request that has limits of its own.
 type Checked interface{ check(action string) error }
 
-// A rule admits a request if any of its gates is open, or if it has none.
+// A rule admits a request whose token has its scope, if any of its gates is open or it has none.
 type rule struct {
+	scope credentials.Scopes
 	gates agents.Gates
 	shut  error
 	// bySession takes the gate from the kind of the terminal session named.
 	bySession bool
 }
 
-// An arm's rules are by action; anyAction stands for an arm whose action does not matter.
+// An arm's rules are by action; otherActions stands for those that are not listed.
 type rules map[string]rule
 
-const anyAction = "*"
+const otherActions = "*"
 
 var (
-	open     = rule{}
-	git      = rule{gates: agents.GateGit, shut: agents.ErrGitShut}
-	terminal = rule{gates: agents.GateTerminal, shut: agents.ErrTerminalShut}
-	ssh      = rule{gates: agents.GateSSH, shut: agents.ErrSSHShut}
-	either   = rule{gates: agents.GateTerminal | agents.GateSSH, shut: agents.ErrTerminalShut}
-	session  = rule{bySession: true, shut: agents.ErrTerminalShut}
-	ungated  = rules{anyAction: open}
+	reading   = rule{scope: credentials.Read}
+	writing   = rule{scope: credentials.Write}
+	approving = rule{scope: credentials.Approvals}
+	managing  = rule{scope: credentials.Admin}
+	git       = rule{scope: credentials.Write, gates: agents.GateGit, shut: agents.ErrGitShut}
+	terminal  = rule{scope: credentials.Terminal, gates: agents.GateTerminal, shut: agents.ErrTerminalShut}
+	ssh       = rule{scope: credentials.Terminal, gates: agents.GateSSH, shut: agents.ErrSSHShut}
+	either    = rule{scope: credentials.Terminal, gates: agents.GateTerminal | agents.GateSSH, shut: agents.ErrTerminalShut}
+	session   = rule{scope: credentials.Terminal, bySession: true, shut: agents.ErrTerminalShut}
+
+	read  = rules{otherActions: reading}
+	write = rules{otherActions: writing}
+	admin = rules{otherActions: managing}
 )
 
+// Read is for watching chat. Files and settings can hold secrets, so even looking at them needs more.
 var policy = map[string]rules{
-	"history_list":      ungated,
-	"history_get":       ungated,
-	"history_rename":    ungated,
-	"history_delete":    ungated,
-	"history_prefix":    ungated,
-	"history_pin":       ungated,
-	"history_set_cwd":   ungated,
-	"history_share_get": ungated,
-	"history_share_set": ungated,
-	"history_workdirs":  ungated,
-	"history_branch":    ungated,
-	"trajectory_fetch":  ungated,
-	"chat_queue":        ungated,
-	"chat_file_open":    ungated,
-	"checkpoint":        ungated,
+	"history_list":      read,
+	"history_get":       read,
+	"history_prefix":    read,
+	"history_workdirs":  read,
+	"history_rename":    write,
+	"history_delete":    write,
+	"history_pin":       write,
+	"history_set_cwd":   write,
+	"history_share_get": write,
+	"history_share_set": write,
+	"history_branch":    write,
+	"trajectory_fetch":  write,
+	"chat_file_open":    write,
+	"checkpoint":        write,
 
-	"provider_list":                 ungated,
-	"provider_usage":                ungated,
-	"provider_models":               ungated,
-	"settings_get":                  ungated,
-	"settings_update":               ungated,
-	"settings_reset_ssh_known_host": ungated,
+	"chat_queue": rules{otherActions: managing}.
+		with(reading, `get`).
+		with(writing, `get_item run_now move remove edit_begin edit_commit edit_cancel compact_now`).
+		with(approving, `tool_approval tool_answer plan_decision`),
 
-	"skill_files_list":        ungated,
-	"skill_metadata_read":     ungated,
-	"skill_text_read":         ungated,
-	"skill_manage":            ungated,
-	"memory_manage":           ungated,
-	"cron_manage":             ungated,
-	"managed_process_request": ungated,
+	"provider_list":                 write,
+	"provider_usage":                write,
+	"settings_get":                  write,
+	"provider_models":               admin,
+	"settings_update":               admin,
+	"settings_reset_ssh_known_host": admin,
+	"workspace_root_grants":         admin,
 
-	"fs_roots":                 ungated,
-	"fs_list_dirs":             ungated,
-	"fs_create_project_folder": ungated,
-	"fs_list":                  ungated,
-	"fs_write_text":            ungated,
-	"fs_create_dir":            ungated,
-	"fs_rename":                ungated,
-	"fs_delete":                ungated,
-	"fs_read_editable_text":    ungated,
-	"fs_read_workspace_image":  ungated,
-	"file_mention_list":        ungated,
-	"uploaded_image_preview":   ungated,
-	"workspace_root_grants":    ungated,
+	"skill_files_list":    write,
+	"skill_metadata_read": write,
+	"skill_text_read":     write,
+	"memory_manage":       write,
+	"skill_manage":        admin,
+	"cron_manage":         admin,
 
-	"sftp_request":    {anyAction: {gates: agents.GateSSH, shut: agents.ErrSFTPShut}},
-	"tunnel_mutation": {anyAction: {gates: agents.GateTunnels, shut: agents.ErrTunnelsShut}},
+	"fs_roots":                 write,
+	"fs_list_dirs":             write,
+	"fs_create_project_folder": write,
+	"fs_list":                  write,
+	"fs_write_text":            write,
+	"fs_create_dir":            write,
+	"fs_rename":                write,
+	"fs_delete":                write,
+	"fs_read_editable_text":    write,
+	"fs_read_workspace_image":  write,
+	"file_mention_list":        write,
+	"uploaded_image_preview":   write,
+
+	"managed_process_request": {otherActions: {scope: credentials.Terminal}},
+	"sftp_request":            {otherActions: {scope: credentials.Terminal, gates: agents.GateSSH, shut: agents.ErrSFTPShut}},
+	"tunnel_mutation":         {otherActions: {scope: credentials.Terminal, gates: agents.GateTunnels, shut: agents.ErrTunnelsShut}},
 
 	"git_request": rules{}.
-		with(open, `status discover_repositories branches list_remote_branches log commit_details
+		with(writing, `status discover_repositories branches list_remote_branches log commit_details
 			compare_commit_with_remote commit_diff diff clone_tasks open_system_file_location`).
 		with(git, `clone clone_start clone_cancel clone_dismiss init switch_branch create_branch
 			create_worktree stage stage_all unstage unstage_all discard discard_all add_to_gitignore commit
 			fetch pull set_remote push delete_branch rename_branch remove_worktree stash_push stash_pop`),
 
 	"terminal_request": rules{}.
-		with(terminal, `create shell_options attach detach snapshot input resize`).
+		with(terminal, `create shell_options`).
 		with(either, `list close_project`).
-		with(session, `rename close`).
+		with(session, `rename close attach detach snapshot input resize`).
 		with(ssh, `create_ssh answer_ssh_prompt cancel_ssh_prompt ssh_latency ssh_reconnect ssh_tabs_list
 			ssh_tab_open ssh_tab_close ssh_local_forward_start ssh_local_forward_list
 			ssh_local_forward_stop ssh_local_forward_check_port`),
@@ -126,9 +140,9 @@ func (r rules) with(each rule, actions string) rules {
 	return r
 }
 
-// Check returns why r may not pass to an agent with these gates open.
+// Check returns why r may not pass from a token with these scopes to an agent with these gates open.
 // sessionGate is the gate of the terminal session that r names.
-func Check(r Request, gates, sessionGate agents.Gates) error {
+func Check(r Request, scopes credentials.Scopes, gates, sessionGate agents.Gates) error {
 	if r.Arm == "" {
 		return ErrNoArm
 	}
@@ -136,11 +150,14 @@ func Check(r Request, gates, sessionGate agents.Gates) error {
 	if !ok {
 		return ErrUnsupported
 	}
-	rule, ok := arm[anyAction]
+	rule, ok := arm[r.Action]
 	if !ok {
-		if rule, ok = arm[r.Action]; !ok {
+		if rule, ok = arm[otherActions]; !ok {
 			return fmt.Errorf("unsupported %s action %.64q", r.Arm, r.Action)
 		}
+	}
+	if !scopes.Has(rule.scope) {
+		return credentials.MissingScope(rule.scope)
 	}
 	if rule.bySession {
 		rule.gates = sessionGate

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/patchbay/patchbay/domain/credentials"
+
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/relay"
 )
@@ -21,6 +23,7 @@ func TestGatesOpenOnlyTheirOwnActions(t *testing.T) {
 		{"terminal_request", "ssh_local_forward_start", T, S, agents.ErrSSHShut},
 		{"terminal_request", "list", T, T | S, agents.ErrTerminalShut},
 		{"terminal_request", "close", S, S, agents.ErrTerminalShut},
+		{"terminal_request", "input", S, S, agents.ErrTerminalShut},
 		{"terminal_request", "rename", T, T, agents.ErrTerminalShut},
 		{"sftp_request", "", T, S, agents.ErrSFTPShut},
 		{"tunnel_mutation", "", T, U, agents.ErrTunnelsShut},
@@ -30,7 +33,7 @@ func TestGatesOpenOnlyTheirOwnActions(t *testing.T) {
 			if open&c.needs != 0 {
 				want = nil
 			}
-			if got := relay.Check(relay.Request{Arm: c.arm, Action: c.action}, open, c.session); fmt.Sprint(got) != fmt.Sprint(want) {
+			if got := relay.Check(relay.Request{Arm: c.arm, Action: c.action}, credentials.Admin, open, c.session); fmt.Sprint(got) != fmt.Sprint(want) {
 				t.Errorf("%s %s with %04b: got %v, want %v", c.arm, c.action, open, got, want)
 			}
 		}
@@ -87,7 +90,7 @@ func TestRequestsAreCheckedFieldByField(t *testing.T) {
 		{"too many checkpoint expected entries", checkpoint("rewind", relay.Checkpoint{TurnSeq: 1, Expected: make([]relay.Expectation, 10001)})},
 		{"checkpoint expected entry is invalid", checkpoint("rewind", relay.Checkpoint{TurnSeq: 1, Expected: []relay.Expectation{{Key: "k"}}})},
 	} {
-		if got := fmt.Sprint(relay.Check(c.request, 0, agents.GateTerminal)); got != c.want {
+		if got := fmt.Sprint(relay.Check(c.request, credentials.Admin, 0, agents.GateTerminal)); got != c.want {
 			t.Errorf("got %s, want %s", got, c.want)
 		}
 	}

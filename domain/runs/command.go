@@ -39,6 +39,8 @@ type Command struct {
 	Controls     *Controls `json:"runtime_controls"`
 	Model        *Model    `json:"selected_model"`
 	Base         *Ref      `json:"base_message_ref,omitempty"`
+	// Audience is stored with the run, and is not for the agent.
+	Audience Audience `json:"-"`
 }
 
 // File is an upload that goes with a prompt.

@@ -53,7 +53,7 @@ func (c *Conversation) endUnstarted(r *run, end Ending) {
 	switch {
 	case begun || r.State.ended() || end.Status == statusCompleted:
 	case r.State == parked && end.Status == statusCancelled:
-		c.move(r, finished) // taken out of the agent's queue; viewers have nothing of it
+		c.conclude(r, finished, end, 0) // taken out of the agent's queue; viewers have nothing of it
 	default:
 		c.finish(r, end)
 	}

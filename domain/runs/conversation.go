@@ -60,6 +60,9 @@ type Outcome struct {
 	AcceptedSeq int64
 	// Checkpoints and Terminals count the records of those kinds that were taken.
 	Checkpoints, Terminals int64
+	// Notes describes the runs that have a prompt, a start or an end among the events.
+	// Unseen describes those that ended without an event.
+	Notes, Unseen []Note
 	// Forgotten lists the runs that the conversation no longer knows.
 	Forgotten []string
 	// WakeAt is when to apply a Tick; zero means never.
@@ -191,7 +194,9 @@ func (c *Conversation) append(r *run, kind string, members []byte) int64 {
 	event := journal.Event{Seq: seq, AtMilli: c.now.UnixMilli(), Payload: c.payload(r, kind, seq, members)}
 	c.window.Append(event)
 	c.out.Change.Events = append(c.out.Change.Events, event)
-	c.touchedAt = c.now
+	if c.touchedAt = c.now; kind == typeUserMessage || kind == typeStarted || kind == typeFinished {
+		c.out.Notes = append(c.out.Notes, r.note())
+	}
 	if c.current != nil {
 		c.current.lastLife = c.now
 		c.current.grow(len(event.Payload))

@@ -187,7 +187,7 @@ func (c *Conversation) publish(r *run, d delta) {
 		}
 		d.decode(&status)
 		r.ToolStatus, r.dirty = ToolStatus{cut(status.Status, maxToolStatusBytes), status.IsCompaction}, true
-		c.announce(true)
+		c.announce(r, true)
 	}
 	c.append(r, d.kind, d.members)
 }

@@ -122,7 +122,7 @@ func (s LegacySnapshot) apply(c *Conversation) {
 	if r.Workdir == "" && s.Workdir != "" && len(s.Workdir) <= maxWorkdirBytes {
 		r.Workdir = s.Workdir
 		c.move(r, r.State)
-		c.announce(true)
+		c.announce(r, true)
 	}
 	s.AsOfSeq, s.ToolStatus.Text = c.window.LatestSeq(), cut(s.ToolStatus.Text, maxToolStatusBytes)
 	r.lastLife = c.now

@@ -10,6 +10,9 @@ func (c *Conversation) move(r *run, to State) {
 	if to != r.State && to != waiting && to != Queued {
 		r.timer = noTimer
 	}
+	if !to.ended() {
+		r.End = nil
+	}
 	r.State, r.ChangedAt, r.lastLife, r.dirty = to, c.now.UnixMilli(), c.now, true
 	switch {
 	case to.current():
@@ -28,20 +31,21 @@ func (c *Conversation) activity() Activity {
 	a := Activity{Conversation: c.key.Conversation, Workdir: c.workdir, UpdatedAt: c.now.UnixMilli()}
 	if r := c.current; r != nil {
 		a.RunID, a.Key, a.State, a.StartedSeq = r.ID, r.Key, r.State, r.StartedSeq
-		a.ToolStatus, a.UpdatedAt = r.ToolStatus, r.ChangedAt
+		a.ToolStatus, a.UpdatedAt, a.Hidden = r.ToolStatus, r.ChangedAt, r.Hidden
 	}
 	return a
 }
 
-func (c *Conversation) announce(minor bool) {
+// announce tells of a change that r has made to the conversation's activity.
+func (c *Conversation) announce(r *run, minor bool) {
 	a := c.activity()
-	a.Minor = minor
+	a.Minor, a.Hidden = minor, r.Hidden
 	c.out.Activities = append(c.out.Activities, a)
 }
 
 func (c *Conversation) update(r *run, phase string, end Ending) {
 	if r.Key != "" {
-		c.out.Updates = append(c.out.Updates, Update{r.ID, r.Key, c.key.Conversation, phase, end.ErrorCode, end.Message})
+		c.out.Updates = append(c.out.Updates, Update{r.ID, r.Key, c.key.Conversation, phase, end.ErrorCode, end.Message, r.Session})
 	}
 }
 
@@ -50,7 +54,7 @@ func (c *Conversation) enqueue(r *run) {
 	if c.current == nil && r.State == waiting && !c.holdsDrafts() {
 		c.move(r, Queued)
 		c.showPrompt(r)
-		c.announce(false)
+		c.announce(r, false)
 	}
 }
 
@@ -99,8 +103,8 @@ func (c *Conversation) start(r *run) bool {
 		Key     string `json:"client_request_id,omitempty"`
 		Workdir string `json:"workdir,omitempty"`
 	}{r.Key, r.Workdir}))
-	r.Started, r.StartedSeq = true, cmp.Or(r.StartedSeq, seq)
-	c.announce(false)
+	r.Started, r.StartedSeq, r.StartedAt = true, cmp.Or(r.StartedSeq, seq), cmp.Or(r.StartedAt, c.now.UnixMilli())
+	c.announce(r, false)
 	return true
 }
 
@@ -116,7 +120,7 @@ func (c *Conversation) finish(r *run, end Ending) {
 	if c.holdsDrafts() {
 		end.ErrorCode = cmp.Or(end.ErrorCode, end.Status)
 		c.update(r, phaseFailed, end)
-		c.move(r, state)
+		c.conclude(r, state, end, 0)
 		return
 	}
 	if c.current == nil {
@@ -126,11 +130,11 @@ func (c *Conversation) finish(r *run, end Ending) {
 	}
 	c.showPrompt(r)
 	members := append(membersOf(end), keyMember(r)...)
-	c.append(r, typeFinished, append(members, end.extra...))
+	seq := c.append(r, typeFinished, append(members, end.extra...))
 	wasCurrent := c.current == r
 	r.ToolStatus = ToolStatus{}
-	if c.move(r, state); wasCurrent {
-		c.announce(false)
+	if c.conclude(r, state, end, seq); wasCurrent {
+		c.announce(r, false)
 	}
 }
 
@@ -158,7 +162,7 @@ func (c *Conversation) park(r *run) {
 	r.Prompt, r.Rebased, r.StartedSeq, r.Started = promptNone, false, 0, false
 	wasCurrent := c.current == r
 	if c.move(r, parked); wasCurrent {
-		c.announce(false)
+		c.announce(r, false)
 	}
 	c.update(r, phaseParked, Ending{})
 }

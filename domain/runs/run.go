@@ -42,8 +42,10 @@ type run struct {
 	Key     string `json:"key,omitempty"` // client_request_id; empty if the agent started the run
 	State   State  `json:"state"`
 	Workdir string `json:"workdir,omitempty"`
-	// ChangedAt is in Unix milliseconds.
+	// ChangedAt and StartedAt are in Unix milliseconds.
 	ChangedAt int64 `json:"changed_at"`
+	Audience
+	End *End `json:"end,omitempty"`
 
 	// Command is kept while it may have to be shown or sent again.
 	Command *Command    `json:"command,omitempty"`
@@ -53,6 +55,8 @@ type run struct {
 
 	StartedSeq int64 `json:"started_seq,omitempty"`
 	Started    bool  `json:"started,omitempty"`
+	StartedAt  int64 `json:"started_at,omitempty"`
+	LostSeq    int64 `json:"lost_seq,omitempty"` // see Note
 	Revived    bool  `json:"revived,omitempty"`
 	// Incomplete means that the run's events alone do not add up to its content.
 	Incomplete bool       `json:"incomplete,omitempty"`
@@ -120,6 +124,8 @@ type Activity struct {
 	UpdatedAt    int64 // Unix milliseconds
 	// Minor marks a change that viewers are not told of, but see when they ask.
 	Minor bool
+	// Hidden marks a change that a hidden run made.
+	Hidden bool
 }
 
 // Update tells the sender of a command what became of it.
@@ -130,6 +136,8 @@ type Update struct {
 	Phase        string `json:"phase"`
 	ErrorCode    string `json:"error_code,omitempty"`
 	Message      string `json:"message,omitempty"`
+	// Session is that of the run's Audience.
+	Session string `json:"-"`
 }
 
 const (

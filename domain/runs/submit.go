@@ -9,7 +9,7 @@ type Submit struct {
 }
 
 func (s Submit) apply(c *Conversation) {
-	r := c.add(&run{ID: s.RunID, Key: s.Command.Key, Workdir: s.Command.Workdir, Command: s.Command, Unheard: true, Prompt: promptHeld})
+	r := c.add(&run{ID: s.RunID, Key: s.Command.Key, Workdir: s.Command.Workdir, Audience: s.Command.Audience, Command: s.Command, Unheard: true, Prompt: promptHeld})
 	c.enqueue(r)
 	c.arm(r, deliveryTimer)
 	c.order(r)
@@ -62,7 +62,7 @@ func (Cancel) apply(c *Conversation) {
 	if r.State != Cancelling {
 		c.move(r, Cancelling)
 		c.arm(r, cancelTimer)
-		c.announce(false)
+		c.announce(r, false)
 	}
 	c.order(r)
 }

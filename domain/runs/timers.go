@@ -153,7 +153,7 @@ func (Abandon) apply(c *Conversation) {
 		if r == c.current || r.timer != noTimer {
 			c.finish(r, agentGone)
 		} else if !r.State.ended() {
-			c.move(r, lost)
+			c.conclude(r, lost, agentGone, 0)
 		}
 	}
 }
@@ -171,9 +171,13 @@ func (s Sweep) apply(c *Conversation) {
 		}
 	}
 	for _, r := range slices.Clone(c.runs) {
-		if c.outlived(r) {
-			c.forget(r)
+		if !c.outlived(r) {
+			continue
 		}
+		if !r.State.ended() {
+			c.conclude(r, lost, runStale, 0)
+		}
+		c.forget(r)
 	}
 	oldest := c.now.Add(-eventRetention).UnixMilli()
 	c.window.Evict(func(e journal.Event) bool {

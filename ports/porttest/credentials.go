@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/patchbay/patchbay/domain/sessions"
+
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/credentials"
 	"github.com/patchbay/patchbay/ports"
@@ -64,4 +66,60 @@ func CredentialStore(t *testing.T, store ports.CredentialStore) {
 	_, err = store.Find(ctx, "b")
 	expectError(t, err, credentials.ErrUnknownAgent)
 	equal(t, find("B").Agent, "B")
+
+	scopedTokens(t, store)
+	namedSessions(t, store)
+}
+
+func scopedTokens(t *testing.T, store ports.CredentialStore) {
+	ctx := t.Context()
+	wall := credentials.Token{Name: "墙上 'wall'", Hash: "wall", CreatedAt: time.Unix(20, 0), Grant: credentials.Grant{
+		TokenID: "a", Scopes: credentials.Read | credentials.Approvals, Agents: []agents.ID{"z", `odd", id`}, ExpiresAt: time.Unix(99, 0),
+	}}
+	script := credentials.Token{Name: "script", Hash: "script", CreatedAt: time.Unix(10, 0), Grant: credentials.Grant{TokenID: "b", Scopes: credentials.Admin}}
+	must(t, store.AddToken(ctx, wall))
+	must(t, store.AddToken(ctx, script))
+	found, err := store.FindToken(ctx, "wall")
+	must(t, err)
+	equal(t, found, wall)
+	list, err := store.Tokens(ctx)
+	must(t, err)
+	equal(t, list, []credentials.Token{script, wall})
+
+	must(t, store.DeleteToken(ctx, "a"))
+	expectError(t, store.DeleteToken(ctx, "a"), credentials.ErrUnknownToken)
+	_, err = store.FindToken(ctx, "wall")
+	expectError(t, err, credentials.ErrUnknownToken)
+}
+
+func namedSessions(t *testing.T, store ports.CredentialStore) {
+	ctx := t.Context()
+	main := sessions.Session{Key: sessions.KeyOf("z", "main"), PendingKey: "first prompt", Verbosity: sessions.VerboseOn}
+	child := sessions.Session{Key: sessions.KeyOf("z", "acp:x"), Conversation: "c2", SpawnedBy: "agent:z:main"}
+	other := sessions.Session{Key: sessions.KeyOf("B", "main"), Conversation: "c1"}
+	for _, s := range []sessions.Session{main, child, other} {
+		must(t, store.SaveSession(ctx, s))
+	}
+	if store.SaveSession(ctx, sessions.Session{Key: sessions.KeyOf("unregistered", "main")}) == nil {
+		t.Fatal("an unregistered agent has a session")
+	}
+	main.Conversation, main.PendingKey = "c1", ""
+	must(t, store.SaveSession(ctx, main))
+	byKey, err := store.Session(ctx, main.Key)
+	must(t, err)
+	byConversation, err := store.SessionOf(ctx, "z", "c1")
+	must(t, err)
+	list, err := store.Sessions(ctx, "z")
+	must(t, err)
+	equal(t, append(list, byKey, byConversation), []sessions.Session{child, main, main, main})
+
+	must(t, store.DeleteSession(ctx, main.Key))
+	_, err = store.SessionOf(ctx, "z", "c1")
+	expectError(t, err, sessions.ErrUnknown)
+	must(t, store.Delete(ctx, "z"))
+	_, err = store.Session(ctx, child.Key)
+	expectError(t, err, sessions.ErrUnknown)
+	byKey, err = store.Session(ctx, other.Key)
+	must(t, err)
+	equal(t, byKey, other)
 }

@@ -184,8 +184,10 @@ type ServerHello struct {
 	HeartbeatPeriodSeconds uint32                 `protobuf:"varint,5,opt,name=heartbeat_period_seconds,json=heartbeatPeriodSeconds,proto3" json:"heartbeat_period_seconds,omitempty"`
 	MaxMessageBytes        uint64                 `protobuf:"varint,6,opt,name=max_message_bytes,json=maxMessageBytes,proto3" json:"max_message_bytes,omitempty"`
 	Capabilities           []string               `protobuf:"bytes,7,rep,name=capabilities,proto3" json:"capabilities,omitempty"`
-	unknownFields          protoimpl.UnknownFields
-	sizeCache              protoimpl.SizeCache
+	// With PATCHBAY_SCOPES_V1, on the browser link: all that the token allows, of read, write, approvals, terminal and admin.
+	Scopes        []string `protobuf:"bytes,1000,rep,name=scopes,proto3" json:"scopes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ServerHello) Reset() {
@@ -263,6 +265,13 @@ func (x *ServerHello) GetMaxMessageBytes() uint64 {
 func (x *ServerHello) GetCapabilities() []string {
 	if x != nil {
 		return x.Capabilities
+	}
+	return nil
+}
+
+func (x *ServerHello) GetScopes() []string {
+	if x != nil {
+		return x.Scopes
 	}
 	return nil
 }
@@ -827,7 +836,7 @@ const file_patchbay_v2_link_proto_rawDesc = "" +
 	"\vclient_name\x18\x06 \x01(\tR\n" +
 	"clientName\x12%\n" +
 	"\x0eclient_version\x18\a \x01(\tR\rclientVersion\x12\"\n" +
-	"\fcapabilities\x18\b \x03(\tR\fcapabilities\"\x81\x02\n" +
+	"\fcapabilities\x18\b \x03(\tR\fcapabilities\"\x9a\x02\n" +
 	"\vServerHello\x12\x0e\n" +
 	"\x02ok\x18\x01 \x01(\bR\x02ok\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x1d\n" +
@@ -837,7 +846,8 @@ const file_patchbay_v2_link_proto_rawDesc = "" +
 	"serverTime\x128\n" +
 	"\x18heartbeat_period_seconds\x18\x05 \x01(\rR\x16heartbeatPeriodSeconds\x12*\n" +
 	"\x11max_message_bytes\x18\x06 \x01(\x04R\x0fmaxMessageBytes\x12\"\n" +
-	"\fcapabilities\x18\a \x03(\tR\fcapabilities\")\n" +
+	"\fcapabilities\x18\a \x03(\tR\fcapabilities\x12\x17\n" +
+	"\x06scopes\x18\xe8\a \x03(\tR\x06scopes\")\n" +
 	"\tPingFrame\x12\x1c\n" +
 	"\ttimestamp\x18\x01 \x01(\x03R\ttimestamp\")\n" +
 	"\tPongFrame\x12\x1c\n" +

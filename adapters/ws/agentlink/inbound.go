@@ -71,6 +71,7 @@ var (
 		"tunnel_desired":        on((*session).tunnelsDesired),
 		"tunnel_probe_report":   on((*session).tunnelsProbed),
 		"tunnel_frame":          on((*session).tunnelFrame),
+		"history_sync":          on((*session).historySync),
 		"settings_get_resp":     on((*session).settingsResponse),
 		"history_share_get_resp": on(func(s *session, e envelope, m *pb.HistoryShareGetResponse) {
 			s.answer(e, ports.Reply{ShareToken: strings.TrimSpace(m.Share.GetToken())})
@@ -80,9 +81,6 @@ var (
 		}),
 		"settings_sync": on(func(s *session, _ envelope, m *pb.SettingsSyncEvent) {
 			s.Mirror.Settings(s.agent, m.SettingsJson)
-		}),
-		"history_sync": on(func(s *session, e envelope, m *pb.HistorySyncEvent) {
-			s.Mirror.History(s.agent, strings.TrimSpace(m.Kind), e.payload())
 		}),
 		"sftp_event": on(func(s *session, e envelope, _ *pb.SftpEvent) {
 			s.Mirror.Transfer(s.agent, e.payload())

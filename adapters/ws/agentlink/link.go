@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/patchbay/patchbay/domain/sessions"
+
 	"github.com/google/uuid"
 
 	"github.com/patchbay/patchbay/adapters/ws"
@@ -52,6 +54,9 @@ type UseCases struct {
 		Transfer(agent agents.ID, payload []byte)
 		Queue(agent agents.ID, conversation string, revision uint64, payload []byte)
 		Processes(agent agents.ID, revision uint64, payload []byte)
+	}
+	Sessions interface {
+		Changed(agent agents.ID, change sessions.Change)
 	}
 	Tunnels interface {
 		Desire(agent agents.ID, specs []tunnels.Spec)

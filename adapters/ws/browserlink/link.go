@@ -34,11 +34,11 @@ const (
 // UseCases is what the link calls.
 type UseCases struct {
 	Directory interface {
-		IsGatewayToken(token string) bool
+		AdmitViewer(ctx context.Context, secret string, end func()) (grant credentials.Grant, release func(), err error)
 		Agents(ctx context.Context) ([]agents.Status, error)
 	}
 	Hub interface {
-		Join(viewer ports.Outbox)
+		Join(viewer ports.Outbox, grant credentials.Grant)
 		Leave(viewer ports.Outbox)
 	}
 	Presence interface {
@@ -66,6 +66,7 @@ type UseCases struct {
 type viewer struct {
 	*UseCases
 	outbox *outbox
+	grant  credentials.Grant
 	usage  *ports.Usage
 	log    *slog.Logger
 	ctx    context.Context // ends with the link
@@ -88,27 +89,29 @@ func Handler(listener *ws.Listener, uses UseCases) http.Handler {
 		MaxConnections:  listener.Config.MaxBrowsers,
 		ReadBufferBytes: 512,
 		Serve: func(c *socket.Conn) {
-			hello, ok := c.ReadHello(terms)
-			switch {
-			case !ok:
-			case !uses.Directory.IsGatewayToken(hello.Token):
-				c.Refuse(credentials.ErrUnauthorized)
-			default:
-				serve(c, listener, &uses)
+			if hello, ok := c.ReadHello(terms); ok {
+				serve(c, hello.Token, listener, &uses)
 			}
 		},
 	})
 }
 
-func serve(c *socket.Conn, listener *ws.Listener, uses *UseCases) {
+func serve(c *socket.Conn, token string, listener *ws.Listener, uses *UseCases) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	v := &viewer{UseCases: uses, outbox: &outbox{c, listener.Usage}, usage: listener.Usage, log: listener.Log, ctx: ctx, rate: rate.NewLimiter(framesPerSecond, frameBurst)}
+	grant, release, err := uses.Directory.AdmitViewer(ctx, token, func() { c.Close(ports.CloseRevoked) })
+	if err != nil {
+		c.Reject(err)
+		return
+	}
+	defer release()
+	v := &viewer{UseCases: uses, grant: grant, outbox: &outbox{c, listener.Usage}, usage: listener.Usage, log: listener.Log, ctx: ctx, rate: rate.NewLimiter(framesPerSecond, frameBurst)}
 	welcome := socket.Welcome{
 		Limits:    socket.Limits{Control: maxControlBytes, Data: maxDataBytes, Events: listener.Config.EventBacklogBytes},
 		Heartbeat: c.BrowserHeartbeat(v.ping),
+		Scopes:    grant.Scopes.Implied() &^ credentials.Pairing,
 	}
-	if !c.Accept(welcome, func() { v.Hub.Join(v.outbox) }) {
+	if !c.Accept(welcome, func() { v.Hub.Join(v.outbox, grant) }) {
 		return
 	}
 	v.usage.BrowserConnects.Add(1)

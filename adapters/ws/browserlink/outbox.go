@@ -47,14 +47,9 @@ func (o *outbox) Send(m *ports.Message) error {
 	return o.QueueOrClose(socket.Frame{Class: socket.Data, Head: m.Encoded(format, encode), Message: m})
 }
 
-func (o *outbox) sendSnapshot(snapshot ports.Snapshot) (err error) {
+func (o *outbox) sendSnapshot(snapshot ports.Snapshot) error {
 	for _, m := range snapshot {
-		if nested, ok := m.Body.(ports.Snapshot); ok {
-			err = o.sendSnapshot(nested)
-		} else {
-			err = o.Queue(socket.Frame{Class: socket.Exempt, Head: m.Encoded(format, encode)})
-		}
-		if err != nil {
+		if err := o.Queue(socket.Frame{Class: socket.Exempt, Head: m.Encoded(format, encode)}); err != nil {
 			return err
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/patchbay/patchbay/domain/credentials"
+
 	"github.com/gorilla/websocket"
 	"google.golang.org/protobuf/proto"
 
@@ -23,12 +25,15 @@ import (
 // lobby lets everyone in and hands their outboxes to the test.
 type lobby chan ports.Outbox
 
-func (l lobby) Join(viewer ports.Outbox)                      { l <- viewer }
+func (l lobby) Join(viewer ports.Outbox, _ credentials.Grant) { l <- viewer }
 func (lobby) Leave(ports.Outbox)                              {}
-func (lobby) IsGatewayToken(string) bool                      { return true }
 func (lobby) Agents(context.Context) ([]agents.Status, error) { return nil, nil }
 func (lobby) Subscribe(ports.Caller, string) error            { return nil }
 func (lobby) Unsubscribe(ports.Caller, string)                {}
+
+func (lobby) AdmitViewer(context.Context, string, func()) (credentials.Grant, func(), error) {
+	return credentials.Everything(), func() {}, nil
+}
 
 func TestOutboxContract(t *testing.T) {
 	porttest.Outbox(t, func(t *testing.T, maxEventBytes int) (ports.Outbox, func() porttest.Received) {

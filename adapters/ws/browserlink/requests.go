@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/patchbay/patchbay/domain/credentials"
+
 	"google.golang.org/protobuf/proto"
 
 	"github.com/patchbay/patchbay/adapters/ws/internal/convert"
@@ -60,22 +62,27 @@ func (v *viewer) dispatch(id string, frame *pb.WebClientFrame, message []byte) e
 		return nil
 	}
 	v.usage.BrowserRequests.Add(1)
+	if err := checkScope(v.grant, frame); err != nil {
+		return err
+	}
 	switch frame.Payload.(type) {
-	case nil:
-		return errNoPayload
 	case *pb.WebClientFrame_Hello:
 		return errSecondHello
 	case *pb.WebClientFrame_AgentList:
 		return v.listAgents(id)
 	case *pb.WebClientFrame_ChatActivities:
-		v.outbox.reply(socket.Data, ports.Caller{RequestID: id}, activitiesFrame(v.Chat.Activities()))
+		activities := credentials.Visible(v.grant, v.Chat.Activities(), func(m *ports.Message) agents.ID { return m.Agent })
+		v.outbox.reply(socket.Data, ports.Caller{RequestID: id}, activitiesFrame(activities))
 		return nil
 	}
 	agent, err := agents.ParseID(frame.AgentId)
 	if err != nil {
 		return err
 	}
-	return v.dispatchTargeted(ports.Caller{Viewer: v.outbox, RequestID: id, Agent: agent}, frame, message)
+	if !v.grant.Reaches(agent) {
+		return credentials.ErrOutOfReach
+	}
+	return v.dispatchTargeted(ports.Caller{Viewer: v.outbox, RequestID: id, Agent: agent, Grant: v.grant}, frame, message)
 }
 
 func (v *viewer) dispatchTargeted(from ports.Caller, frame *pb.WebClientFrame, message []byte) error {
@@ -146,7 +153,7 @@ func (v *viewer) listAgents(id string) error {
 			}
 			return nil, errDirectory
 		}
-		return agentListFrame(statuses), nil
+		return agentListFrame(credentials.Visible(v.grant, statuses, func(s agents.Status) agents.ID { return s.Agent })), nil
 	})
 }
 

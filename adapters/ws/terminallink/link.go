@@ -28,7 +28,7 @@ const (
 // UseCases is what the link calls.
 type UseCases struct {
 	Directory interface {
-		IsGatewayToken(token string) bool
+		AdmitViewer(ctx context.Context, secret string, end func()) (grant credentials.Grant, release func(), err error)
 		AdmitAgent(ctx context.Context, agent agents.ID, token string, link ports.Outbox) (release func(), err error)
 	}
 	Terminals interface {
@@ -55,27 +55,16 @@ func (l link) serve(c *socket.Conn) {
 	if !ok {
 		return
 	}
-	isAgent := hello.Role == pb.ClientRole_CLIENT_ROLE_AGENT
-	agent, err := agents.ParseID(hello.AgentId)
-	if !isAgent && !l.Directory.IsGatewayToken(hello.Token) {
-		err = credentials.ErrUnauthorized
+	out, join, admit := &outbox{c}, l.Terminals.JoinViewer, l.admitViewer
+	welcome := socket.Welcome{Limits: socket.Limits{Control: maxControlBytes, Data: maxBacklogBytes}, Heartbeat: c.BrowserHeartbeat(nil)}
+	if hello.Role == pb.ClientRole_CLIENT_ROLE_AGENT {
+		welcome.MaxMessageBytes, join, admit = maxAgentMessageBytes, l.Terminals.JoinHost, l.admitAgent
 	}
-	if err != nil {
-		c.Refuse(err)
+	agent, release, ok := admit(out, hello)
+	if !ok {
 		return
 	}
-
-	out, join := &outbox{c}, l.Terminals.JoinViewer
-	welcome := socket.Welcome{Limits: socket.Limits{Control: maxControlBytes, Data: maxBacklogBytes}, Heartbeat: c.BrowserHeartbeat(nil)}
-	if isAgent {
-		release, err := l.Directory.AdmitAgent(context.Background(), agent, hello.Token, out)
-		if err != nil {
-			c.Reject(err)
-			return
-		}
-		defer release()
-		welcome.MaxMessageBytes, join = maxAgentMessageBytes, l.Terminals.JoinHost
-	}
+	defer release()
 	var receive func(ports.TerminalFrame)
 	var leave func()
 	if !c.Accept(welcome, func() { receive, leave = join(agent, out) }) {
@@ -92,6 +81,32 @@ func (l link) serve(c *socket.Conn) {
 		}
 		return err
 	})
+}
+
+func (l link) admitViewer(out *outbox, hello *pb.ClientHello) (agent agents.ID, release func(), ok bool) {
+	grant, release, err := l.Directory.AdmitViewer(context.Background(), hello.Token, func() { out.Close(ports.CloseRevoked) })
+	if err != nil {
+		out.Reject(err)
+		return "", nil, false
+	}
+	if agent, err = agents.ParseID(hello.AgentId); err == nil {
+		err = grant.Check(credentials.Terminal, agent)
+	}
+	if err != nil {
+		release()
+		out.Refuse(err)
+	}
+	return agent, release, err == nil
+}
+
+func (l link) admitAgent(out *outbox, hello *pb.ClientHello) (agent agents.ID, release func(), ok bool) {
+	agent, err := agents.ParseID(hello.AgentId)
+	if err != nil {
+		out.Refuse(err)
+	} else if release, err = l.Directory.AdmitAgent(context.Background(), agent, hello.Token, out); err != nil {
+		out.Reject(err)
+	}
+	return agent, release, err == nil
 }
 
 var dataField = wire.Number(&pb.TerminalStreamFrame{}, "data")

@@ -49,7 +49,7 @@ func (b *book) open() {
 			t.mu.Lock()
 			t.apply(runs.Restarted{}, time.Now())
 			if activity, ok := t.conversation.Activity(); ok {
-				b.retainActivity(d.agent, activity)
+				b.hub.RetainActivity(d.agent, activity)
 			}
 			t.mu.Unlock()
 		}

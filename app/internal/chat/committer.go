@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/patchbay/patchbay/app/internal/delivery"
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/journal"
 	"github.com/patchbay/patchbay/domain/runs"
@@ -83,24 +82,7 @@ func (c *committer) collect(group []entry) (stored int) {
 }
 
 func (c *committer) reveal(agent agents.ID, out *runs.Outcome) {
-	conversation := out.Change.Conversation
-	events := out.Change.Events
-	if out.Unlogged != nil {
-		events = append(events, journal.Event{Payload: out.Unlogged})
-	}
-	for _, update := range out.Updates {
-		c.hub.Publish(delivery.Topic{Agent: agent, RunID: update.RunID}, &ports.Message{Agent: agent, Body: update})
-	}
-	// An agent or a viewer that hears of this step may ask at once which runs are current.
-	for _, activity := range out.Activities {
-		if m := c.retainActivity(agent, activity); !activity.Minor {
-			c.hub.Broadcast(m)
-		}
-	}
-	if len(events) > 0 {
-		m := &ports.Message{Agent: agent, Body: ports.ChatEvents{Conversation: conversation, Events: events}}
-		c.hub.Publish(delivery.Topic{Agent: agent, Conversation: conversation}, m)
-	}
+	c.hub.Reveal(agent, c.book.Load().epoch, out)
 	for i := range out.Acks {
 		c.acknowledge(agent, &out.Acks[i])
 	}
@@ -109,17 +91,6 @@ func (c *committer) reveal(agent agents.ID, out *runs.Outcome) {
 	}
 	c.usage.Checkpoints.Add(out.Checkpoints)
 	c.usage.Terminals.Add(out.Terminals)
-}
-
-func (s *Service) retainActivity(agent agents.ID, activity runs.Activity) *ports.Message {
-	m := &ports.Message{Agent: agent, Body: activity}
-	slot := delivery.Slot{Agent: agent, Kind: delivery.SlotActivity, Name: activity.Conversation}
-	if activity.RunID == "" {
-		s.hub.Retain(slot, nil)
-	} else {
-		s.hub.Retain(slot, m)
-	}
-	return m
 }
 
 func (c *committer) acknowledge(agent agents.ID, ack *runs.Ack) {

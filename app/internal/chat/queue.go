@@ -25,7 +25,7 @@ type entry struct {
 }
 
 func (e *entry) add(out runs.Outcome) {
-	sends := len(out.Activities) + len(out.Updates) + len(out.Orders) + len(out.Acks) + len(out.Unlogged)
+	sends := len(out.Activities) + len(out.Updates) + len(out.Orders) + len(out.Acks) + len(out.Unlogged) + len(out.Unseen)
 	if sends > 0 || !out.Change.Empty() {
 		e.outcomes = append(e.outcomes, out)
 	}

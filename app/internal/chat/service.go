@@ -68,6 +68,7 @@ func (s *Service) Load(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("load the journal: %w", err)
 	}
+	b.refill()
 	b.open()
 	s.book.Store(b)
 	return nil

@@ -7,6 +7,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/patchbay/patchbay/domain/credentials"
+
 	"github.com/patchbay/patchbay/domain/journal"
 	"github.com/patchbay/patchbay/domain/runs"
 	"github.com/patchbay/patchbay/ports"
@@ -48,7 +50,7 @@ func TestReadinessLapsesWithoutAReport(t *testing.T) {
 		g := start(t, newDisk())
 		g.agent()
 		viewer := g.viewer()
-		g.hub.Join(viewer)
+		g.hub.Join(viewer, credentials.Everything())
 		time.Sleep(15 * time.Second)
 		viewer.expect()
 		time.Sleep(time.Second)

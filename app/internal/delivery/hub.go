@@ -1,5 +1,6 @@
-// Package delivery takes messages to viewers: to all of them, or to those who
-// follow a topic. It never waits for one. A Hub is safe for concurrent use.
+// Package delivery takes events to the clients of every link: to all who have the
+// scope, or to those who follow a topic or a session. It never waits for one. Package
+// routing has the rules. A Hub and its Router are safe for concurrent use.
 package delivery
 
 import (
@@ -8,6 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/patchbay/patchbay/domain/credentials"
+
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/ports"
 )
@@ -15,9 +18,10 @@ import (
 // Hub knows every viewer, and the latest state that a new one must be told.
 type Hub struct {
 	topics topics
+	router *Router // fixed before the first viewer; nil if only protobuf links are served
 
 	mu       sync.RWMutex
-	viewers  map[ports.Outbox]struct{}
+	viewers  map[ports.Outbox]credentials.Grant
 	retained map[Slot]*ports.Message
 }
 
@@ -43,15 +47,15 @@ const (
 
 // NewHub returns a hub without viewers.
 func NewHub() *Hub {
-	return &Hub{topics: newTopics(), viewers: map[ports.Outbox]struct{}{}, retained: map[Slot]*ports.Message{}}
+	return &Hub{topics: newTopics(), viewers: map[ports.Outbox]credentials.Grant{}, retained: map[Slot]*ports.Message{}}
 }
 
-// Join sends a viewer the retained state, and from then on every broadcast.
-func (h *Hub) Join(viewer ports.Outbox) {
+// Join sends a viewer the retained state, and from then on every broadcast, as far as its grant allows.
+func (h *Hub) Join(viewer ports.Outbox, grant credentials.Grant) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.viewers[viewer] = struct{}{}
-	_ = viewer.Send(&ports.Message{Body: h.snapshot(func(Slot) bool { return true })})
+	h.viewers[viewer] = grant
+	_ = viewer.Send(&ports.Message{Body: admitted(grant, h.snapshot(func(Slot) bool { return true }))})
 }
 
 // Leave forgets a viewer and its subscriptions.
@@ -62,12 +66,14 @@ func (h *Hub) Leave(viewer ports.Outbox) {
 	h.topics.leave(viewer)
 }
 
-// Broadcast sends m to every viewer. One that has no room is closed by its outbox, and starts afresh.
+// Broadcast sends m to every viewer that may see it. One that has no room is closed by its outbox, and starts afresh.
 func (h *Hub) Broadcast(m *ports.Message) {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
-	for viewer := range h.viewers {
-		_ = viewer.Send(m)
+	for viewer, grant := range h.viewers {
+		if admits(grant, m) {
+			_ = viewer.Send(m)
+		}
 	}
 }
 

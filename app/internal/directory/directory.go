@@ -1,11 +1,10 @@
 // Package directory decides who is let in, and administers the registered
-// agents and their tokens. A Service is safe for concurrent use.
+// agents, their tokens and the scoped tokens. A Service is safe for concurrent use.
 package directory
 
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -28,6 +27,8 @@ type Keys struct {
 	// LocalName is what that agent is called until it is renamed.
 	LocalName string
 	Policy    credentials.AgentPolicy
+	// DefaultAgent is the id or name of the agent that a session key means if it names none.
+	DefaultAgent string
 }
 
 // Service is the directory of agents.
@@ -37,18 +38,15 @@ type Service struct {
 	agents *presence.Service
 	log    *slog.Logger
 
-	mu    sync.Mutex
-	links subscriptions.Index[ports.Outbox, agents.ID] // admitted, or being checked
+	mu     sync.Mutex
+	links  subscriptions.Index[ports.Outbox, agents.ID] // admitted, or being checked
+	visits subscriptions.Index[*visit, credentials.Hash]
+	local  agents.ID // the agent in this process, once it has connected
 }
 
 // New returns a directory on store.
 func New(keys Keys, store ports.CredentialStore, agents *presence.Service, log *slog.Logger) *Service {
 	return &Service{keys: keys, store: store, agents: agents, log: log}
-}
-
-// IsGatewayToken reports whether token admits a viewer or an API call.
-func (s *Service) IsGatewayToken(token string) bool {
-	return s.keys.Gateway.Matches(credentials.HashOf(token))
 }
 
 // AdmitAgent checks an agent's token and registers a new id. Until release is
@@ -66,6 +64,11 @@ func (s *Service) AdmitAgent(ctx context.Context, agent agents.ID, token string,
 	if err := s.admit(ctx, agent, credentials.HashOf(token)); err != nil {
 		release()
 		return nil, err
+	}
+	if s.keys.Local.Matches(credentials.HashOf(token)) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.local = agent
 	}
 	return release, nil
 }
@@ -118,9 +121,7 @@ func (s *Service) IssueToken(ctx context.Context, agent agents.ID, name *string)
 			return "", false, err
 		}
 	}
-	var random [32]byte
-	_, _ = rand.Read(random[:]) // it cannot fail
-	token = credentials.NewAgentToken(random)
+	token = credentials.NewAgentToken(randomSecret())
 	if err := s.store.SetToken(ctx, agent, credentials.HashOf(token), name, time.Now()); err != nil {
 		return "", false, err
 	}

@@ -20,12 +20,17 @@ var errWrongReply = errors.New("desktop agent returned an invalid chat runtime p
 // calls is the requests that one link has yet to answer.
 type calls struct {
 	mu      sync.Mutex
-	waiting map[string]chan ports.Reply // a closed channel means that the link ended
+	waiting map[string]pending
 	ended   bool
 	wokenAt time.Time
 }
 
-func (c *calls) open(id string) chan ports.Reply {
+type pending struct {
+	answer   chan ports.Reply // closed if the link ends first
+	answered func(*ports.Reply)
+}
+
+func (c *calls) open(id string, answered func(*ports.Reply)) chan ports.Reply {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	answer := make(chan ports.Reply, 1)
@@ -33,27 +38,27 @@ func (c *calls) open(id string) chan ports.Reply {
 	case c.ended:
 		close(answer)
 	case c.waiting == nil:
-		c.waiting = map[string]chan ports.Reply{id: answer}
+		c.waiting = map[string]pending{id: {answer, answered}}
 	default:
-		c.waiting[id] = answer
+		c.waiting[id] = pending{answer, answered}
 	}
 	return answer
 }
 
-// take returns nil if nobody waits for id.
-func (c *calls) take(id string) chan ports.Reply {
+// take returns the zero value if nobody waits for id.
+func (c *calls) take(id string) pending {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	answer := c.waiting[id]
+	call := c.waiting[id]
 	delete(c.waiting, id)
-	return answer
+	return call
 }
 
 func (c *calls) end() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, answer := range c.waiting {
-		close(answer)
+	for _, call := range c.waiting {
+		close(call.answer)
 	}
 	c.waiting, c.ended = nil, true
 }
@@ -87,7 +92,8 @@ func (s *Service) Call(ctx context.Context, agent agents.ID, id string, body any
 }
 
 func (l *link) call(ctx context.Context, id string, body any, timeout time.Duration) (ports.Reply, error) {
-	answer := l.calls.open(id)
+	request, _ := body.(ports.Request)
+	answer := l.calls.open(id, request.Answered)
 	defer l.calls.take(id)
 	if err := l.send(&ports.Message{RequestID: id, Body: body, Expires: time.Now().Add(timeout)}); err != nil {
 		return ports.Reply{}, err
@@ -110,8 +116,12 @@ func (l *link) call(ctx context.Context, id string, body any, timeout time.Durat
 // Answer takes a reply that arrived on from. One that nobody waits for is dropped.
 func (s *Service) Answer(from *ports.AgentLink, id string, reply ports.Reply) {
 	if l := s.online(from.Presence.Agent); l != nil && l.AgentLink == from {
-		if answer := l.calls.take(id); answer != nil {
-			answer <- reply
+		call := l.calls.take(id)
+		if call.answered != nil {
+			call.answered(&reply)
+		}
+		if call.answer != nil {
+			call.answer <- reply
 		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/patchbay/patchbay/domain/credentials"
+
 	"github.com/patchbay/patchbay/adapters/memory"
 	"github.com/patchbay/patchbay/app/internal/delivery"
 	"github.com/patchbay/patchbay/app/internal/presence"
@@ -25,7 +27,7 @@ func TestViewersHearWhenReadinessLapses(t *testing.T) {
 		defer s.Connect(link)()
 		s.Report(link, agents.Runtime{State: "ready"})
 		viewer := memory.NewOutbox(0)
-		hub.Join(viewer)
+		hub.Join(viewer, credentials.Everything())
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 		go s.Run(ctx)

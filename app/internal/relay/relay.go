@@ -35,15 +35,16 @@ func New(agents *presence.Service, mirror *mirror.Service, shares *share.Service
 // Forward checks a request, sends its envelope and waits for the reply.
 func (s *Service) Forward(ctx context.Context, from ports.Caller, request policy.Request, envelope []byte) (ports.Reply, error) {
 	open, session := s.mirror.Access(from.Agent, request.SessionID, agents.GateTerminal)
-	if err := policy.Check(request, open, session); err != nil {
+	if err := policy.Check(request, from.Grant.Scopes, open, session); err != nil {
 		return ports.Reply{}, err
 	}
 	// The number is the request's own, so a late reply cannot answer a retry that reuses the viewer's id.
 	id := "b" + strconv.FormatUint(s.count.Add(1), 10) + ":" + from.RequestID
-	reply, err := s.agents.Call(ctx, from.Agent, id, ports.Request{Envelope: envelope}, s.timeout)
-	if err == nil && reply.Terminal != nil {
-		reply.HiddenSessions = s.mirror.TerminalReply(from.Agent, request.Action, request.Project, *reply.Terminal)
-	}
+	reply, err := s.agents.Call(ctx, from.Agent, id, ports.Request{Envelope: envelope, Answered: func(reply *ports.Reply) {
+		if reply.Terminal != nil {
+			reply.HiddenSessions = s.mirror.TerminalReply(from.Agent, request.Action, request.Project, *reply.Terminal)
+		}
+	}}, s.timeout)
 	if err == nil && reply.ShareToken != "" {
 		s.shares.Remember(ctx, reply.ShareToken, from.Agent)
 	}

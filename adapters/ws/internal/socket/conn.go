@@ -32,7 +32,7 @@ type Conn struct {
 	stranger *list.Element // guarded by Listener.mu; nil once admitted
 	greeting greeting      // owned by the reader
 
-	heard   atomic.Int64 // when bytes last arrived, as a time.Duration after opened
+	heard   atomic.Int64 // when the peer last showed life, as a time.Duration after opened
 	closing atomic.Bool  // set under mu
 
 	mu         sync.Mutex // guards the fields below
@@ -69,7 +69,7 @@ type tap struct {
 func (t tap) Read(p []byte) (int, error) {
 	n, err := t.Conn.Read(p)
 	if n > 0 {
-		t.conn.heard.Store(int64(time.Since(t.conn.opened)))
+		t.conn.hear()
 	}
 	return n, err
 }
@@ -95,6 +95,8 @@ func (t tap) SetWriteDeadline(deadline time.Time) error {
 	return nil
 }
 
+func (c *Conn) hear() { c.heard.Store(int64(time.Since(c.opened))) }
+
 // Heard is when the peer last showed life. Any bytes count, so a large message on a slow line is no silence.
 func (c *Conn) Heard() time.Time { return c.opened.Add(time.Duration(c.heard.Load())) }
 
@@ -103,13 +105,13 @@ func (c *Conn) RemoteAddr() string { return c.remoteAddr }
 
 var readBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-// Read passes each binary message to handle, until the link ends, and returns
+// Read passes each message to handle, until the link ends, and returns
 // why it did. A message is valid only during its call. An error from handle
 // means that the message could not be decoded.
 func (c *Conn) Read(handle func(message []byte) error) (reason string) {
 	for {
 		kind, r, err := c.ws.NextReader()
-		if err == nil && kind == websocket.BinaryMessage {
+		if err == nil && c.endpoint.carries(kind) {
 			err = c.readMessage(r, handle)
 		}
 		if err != nil || c.closing.Load() {
@@ -142,7 +144,7 @@ func (c *Conn) Close(reason ports.CloseReason) {
 	if c.reason == "" {
 		c.reason = reason.Text
 	}
-	if reason == ports.CloseSlow && !c.closing.Load() {
+	if (reason == ports.CloseSlow || reason == ports.CloseSlowConsumer) && !c.closing.Load() {
 		c.endpoint.Usage.SlowCloses.Add(1)
 		c.discard(dataLane)
 	}

@@ -5,7 +5,6 @@ import (
 	"io"
 	"time"
 
-	"github.com/gorilla/websocket"
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
@@ -17,6 +16,9 @@ import (
 
 // ReliableIngress is the capability of numbered, acknowledged chat records.
 const ReliableIngress = "CHAT_INGRESS_V1"
+
+// scopedTokens is the capability of telling a browser, in the hello, what its token allows.
+const scopedTokens = "PATCHBAY_SCOPES_V1"
 
 const (
 	protocolVersion    = 2
@@ -51,15 +53,8 @@ type greeting struct {
 // ReadHello returns the client's hello. If there is none, the client has been refused.
 func (c *Conn) ReadHello(terms Terms) (*pb.ClientHello, bool) {
 	c.greeting.Terms = terms
-	c.mu.Lock()
-	if c.limits.Control = maxHelloBytes; !c.closing.Load() {
-		c.setTimer(helloDeadline, func() { c.Close(closeNoHello) })
-	}
-	c.mu.Unlock()
-	c.ws.SetReadLimit(maxHelloBytes)
-
-	frame, err := c.firstBinary()
-	if err != nil {
+	frame, ok := c.ReadFirst(helloDeadline, maxHelloBytes)
+	if !ok {
 		return nil, false
 	}
 	hello, err := c.decodeHello(frame)
@@ -78,18 +73,26 @@ func (c *Conn) ReadHello(terms Terms) (*pb.ClientHello, bool) {
 	return nil, false
 }
 
-func (c *Conn) firstBinary() ([]byte, error) {
+// ReadFirst returns the first message of a link that is not yet open.
+func (c *Conn) ReadFirst(deadline time.Duration, maxBytes int64) ([]byte, bool) {
+	c.mu.Lock()
+	if c.limits.Control = maxHelloBytes; !c.closing.Load() {
+		c.setTimer(deadline, func() { c.Close(closeNoHello) })
+	}
+	c.mu.Unlock()
+	c.ws.SetReadLimit(maxBytes)
 	for range maxTextBeforeHello {
 		kind, r, err := c.ws.NextReader()
 		if err != nil {
-			return nil, err
+			return nil, false
 		}
-		if kind == websocket.BinaryMessage {
-			return io.ReadAll(r)
+		if c.endpoint.carries(kind) {
+			message, err := io.ReadAll(r)
+			return message, err == nil
 		}
 	}
 	c.Refuse(errNoHello)
-	return nil, errNoHello
+	return nil, false
 }
 
 func (c *Conn) decodeHello(frame []byte) (*pb.ClientHello, error) {
@@ -113,7 +116,7 @@ func (c *Conn) answer(hello *pb.ServerHello) {
 	hello.ServerTime = time.Now().Unix()
 	hello.HeartbeatPeriodSeconds = uint32((c.endpoint.Config.BrowserHeartbeat + time.Second - 1) / time.Second)
 	hello.MaxMessageBytes = uint64(c.greeting.MaxMessageBytes)
-	hello.Capabilities = []string{ReliableIngress}
+	hello.Capabilities = []string{ReliableIngress, scopedTokens}
 	frame := wire.Message(c.greeting.requestID, wire.Append(nil, c.greeting.HelloField, wire.Marshal(hello)))
 	_ = c.QueueOrClose(Frame{Class: Control, Head: frame})
 	c.greeting.requestID = nil
@@ -121,14 +124,21 @@ func (c *Conn) answer(hello *pb.ServerHello) {
 
 // Refuse turns a hello down for good: a browser stops dialling after it.
 func (c *Conn) Refuse(cause error) {
+	if c.CountRefusal(cause) {
+		c.answer(&pb.ServerHello{Message: cause.Error()})
+		c.Close(ports.CloseUnauthorized)
+	}
+}
+
+// CountRefusal reports whether a client may be told why it is refused. One that has failed too often is closed instead.
+func (c *Conn) CountRefusal(cause error) bool {
 	c.endpoint.Usage.FailedSignIns.Add(1)
 	if !c.endpoint.failures.Allow(c.remoteAddr) {
 		c.Close(closeThrottled)
-		return
+		return false
 	}
 	c.endpoint.Log.Info("hello refused", "link", c.endpoint.Name, "remote", c.remoteAddr, "reason", cause)
-	c.answer(&pb.ServerHello{Message: cause.Error()})
-	c.Close(ports.CloseUnauthorized)
+	return true
 }
 
 // Reject ends a link whose credential was wrong, or could not be checked.
@@ -137,13 +147,14 @@ func (c *Conn) Reject(cause error) {
 		c.Refuse(cause)
 		return
 	}
-	c.endpoint.Log.Error("cannot check an agent's credential", "error", cause)
+	c.endpoint.Log.Error("cannot check a credential", "error", cause)
 	c.Close(closeUnavailable)
 }
 
 // Welcome is how an accepted link is run.
 type Welcome struct {
 	SessionID string
+	Scopes    credentials.Scopes
 	// MaxMessageBytes, if set, replaces that of the Terms.
 	MaxMessageBytes int64
 	Limits          Limits
@@ -154,6 +165,14 @@ type Welcome struct {
 // the answer is queued and before it is written: so the answer precedes all
 // else, and a client that has read it finds itself registered.
 func (c *Conn) Accept(w Welcome, join func()) bool {
+	return c.Open(w, func() {
+		c.answer(&pb.ServerHello{Ok: true, SessionId: w.SessionID, Scopes: w.Scopes.Names()})
+		join()
+	})
+}
+
+// Open gives the link a slot, unless the endpoint has filled up. What join queues is written once it has returned.
+func (c *Conn) Open(w Welcome, join func()) bool {
 	if c.closing.Load() {
 		return false
 	}
@@ -169,7 +188,6 @@ func (c *Conn) Accept(w Welcome, join func()) bool {
 	c.limits, c.held = w.Limits, !c.closing.Load()
 	c.mu.Unlock()
 
-	c.answer(&pb.ServerHello{Ok: true, SessionId: w.SessionID})
 	c.keepAlive(w.Heartbeat, time.Now().Add(w.Heartbeat.Period))
 	join()
 

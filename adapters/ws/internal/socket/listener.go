@@ -1,4 +1,4 @@
-// Package socket is what the three links have in common: the upgrade, the
+// Package socket is what the links have in common: the upgrade, the
 // hello, heartbeats, and a bounded queue in front of one writer.
 package socket
 
@@ -63,7 +63,9 @@ func NewListener(config Config, usage *ports.Usage, log *slog.Logger) *Listener 
 // Endpoint is one link's path.
 type Endpoint struct {
 	// Name is the link's word in logs and refusals.
-	Name            string
+	Name string
+	// Text links carry text messages and have no subprotocol. The others carry binary ones.
+	Text            bool
 	MaxConnections  int
 	ReadBufferBytes int
 	// Serve runs one connection, which is closed when it returns.
@@ -79,8 +81,12 @@ type endpoint struct {
 
 // Handler serves an endpoint.
 func (l *Listener) Handler(e Endpoint) http.Handler {
+	subprotocols := []string{"liveagent.v2.pb"}
+	if e.Text {
+		subprotocols = nil
+	}
 	return &endpoint{Endpoint: e, Listener: l, upgrader: websocket.Upgrader{
-		Subprotocols:   []string{"liveagent.v2.pb"},
+		Subprotocols:   subprotocols,
 		ReadBufferSize: e.ReadBufferBytes,
 		// With a pool gorilla keeps no write buffer, and data frames never ask it for one.
 		WriteBufferPool:  new(sync.Pool),
@@ -88,6 +94,9 @@ func (l *Listener) Handler(e Endpoint) http.Handler {
 		CheckOrigin:      l.checkOrigin,
 	}}
 }
+
+// carries reports whether the link reads a kind of message. A text link also reads JSON that is sent as binary.
+func (e *endpoint) carries(kind int) bool { return e.Text || kind == websocket.BinaryMessage }
 
 func (e *endpoint) tooMany() string { return "too many " + e.Name + " connections" }
 
@@ -158,9 +167,7 @@ func (l *Listener) QueuedBytes() map[string]int {
 	defer l.mu.Unlock()
 	queued := map[string]int{}
 	for c := range l.conns {
-		c.mu.Lock()
-		queued[c.endpoint.Name] += c.queuedBytes()
-		c.mu.Unlock()
+		queued[c.endpoint.Name] += c.Unsent()
 	}
 	return queued
 }

@@ -40,10 +40,10 @@ const frameOverhead = 160
 // Limits is how many bytes of each class may wait. A frame always fits while none of its class waits.
 type Limits struct{ Control, Data, Events, Bulk int }
 
-// Frame is one or more whole WebSocket messages: Head and then Body, or else what Build returns.
+// Frame is one or more whole WebSocket messages: Head, Body and Tail, or else what Build returns.
 type Frame struct {
-	Class      Class
-	Head, Body []byte
+	Class            Class
+	Head, Body, Tail []byte
 	// Fragmented means that Head and Body are one message's bare payload, which the writer frames in pieces.
 	Fragmented bool
 	// Urgent lets a frame use twice its class's limit.
@@ -55,7 +55,9 @@ type Frame struct {
 	Message *ports.Message
 }
 
-func (f *Frame) cost() int { return frameOverhead + len(f.Head) + len(f.Body) + f.BuildBytes }
+func (f *Frame) cost() int {
+	return frameOverhead + len(f.Head) + len(f.Body) + len(f.Tail) + f.BuildBytes
+}
 
 func (f *Frame) expired() bool {
 	return f.Message != nil && !f.Message.Expires.IsZero() && time.Now().After(f.Message.Expires)
@@ -150,6 +152,13 @@ func (c *Conn) discard(first int) {
 			c.queued[class] = 0
 		}
 	}
+}
+
+// Unsent is how many bytes wait to be written.
+func (c *Conn) Unsent() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.queuedBytes()
 }
 
 // queuedBytes is 0 exactly when nothing waits. The caller holds mu.

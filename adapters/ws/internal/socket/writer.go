@@ -18,6 +18,8 @@ const (
 	fragmentBytes = 128 << 10
 	// A TLS connection is unusable after a timeout, so there one deadline covers one record.
 	tlsRecordBytes = 16 << 10
+	// waitedForPeer is longer than a write takes that fits the socket's buffer.
+	waitedForPeer = 50 * time.Millisecond
 )
 
 var writeBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, batchBytes) }}
@@ -86,7 +88,8 @@ func (c *Conn) writeFrame(out *bufio.Writer, f *Frame) error {
 	head, body := f.Head, f.Body
 	if !f.Fragmented {
 		_, _ = out.Write(head) // an error stays in out
-		_, err := out.Write(body)
+		_, _ = out.Write(body)
+		_, err := out.Write(f.Tail)
 		return err
 	}
 	for first := true; ; first, head = false, nil {
@@ -127,10 +130,13 @@ func (w pacedWriter) Write(p []byte) (written int, err error) {
 	if secure {
 		pieceBytes = tlsRecordBytes
 	}
-	for written < len(p) {
+	for began := time.Now(); written < len(p); {
 		_ = raw.SetWriteDeadline(time.Now().Add(w.conn.endpoint.Config.WriteTimeout))
 		n, err := raw.Write(p[written:min(len(p), written+pieceBytes)])
-		written += n
+		// Pings wait behind a long message, so a peer that makes room for more of it shows life by that.
+		if written += n; n > 0 && time.Since(began) > waitedForPeer {
+			w.conn.hear()
+		}
 		if err != nil && (n == 0 || secure || !errors.Is(err, os.ErrDeadlineExceeded)) {
 			return written, err
 		}

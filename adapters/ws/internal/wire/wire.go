@@ -86,6 +86,12 @@ const MaxHeaderBytes = 10
 // section 5.2). A server's frames are unmasked, so one copy serves every peer.
 func AppendHeader(out []byte, size int) []byte { return AppendFragmentHeader(out, size, true, true) }
 
+// AppendTextHeader is AppendHeader for a text message.
+func AppendTextHeader(out []byte, size int) []byte {
+	const finalText = 0x81
+	return appendLength(out, finalText, size)
+}
+
 // AppendFragmentHeader starts one frame of a binary message (section 5.4).
 func AppendFragmentHeader(out []byte, size int, first, last bool) []byte {
 	const binaryOpcode, final = 0x02, 0x80
@@ -96,6 +102,10 @@ func AppendFragmentHeader(out []byte, size int, first, last bool) []byte {
 	if last {
 		start |= final
 	}
+	return appendLength(out, start, size)
+}
+
+func appendLength(out []byte, start byte, size int) []byte {
 	switch {
 	case size < 126:
 		return append(out, start, byte(size))

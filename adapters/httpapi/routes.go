@@ -1,0 +1,86 @@
+package httpapi
+
+import (
+	"net/http"
+
+	"github.com/klauspost/compress/gzhttp"
+	"github.com/labstack/echo/v4"
+
+	"github.com/patchbay/patchbay/domain/agents"
+)
+
+type route struct {
+	method, path string
+	access       access
+	handle       echo.HandlerFunc
+}
+
+// rootRoutes check their own credentials, if they need any.
+func (s *server) rootRoutes() []route {
+	return []route{
+		{http.MethodGet, "/healthz", anyone, func(c echo.Context) error { return c.JSON(http.StatusOK, echo.Map{"ok": true}) }},
+		{http.MethodGet, "/readyz", anyone, s.ready},
+		{http.MethodGet, "/metrics", anyone, s.metrics},
+		{http.MethodGet, "/ws/v2", anyone, echo.WrapHandler(s.BrowserLink)},
+		{http.MethodGet, "/ws/v2/agent", anyone, echo.WrapHandler(s.AgentLink)},
+		{http.MethodGet, "/ws/v2/terminal", anyone, echo.WrapHandler(s.TerminalLink)},
+		{http.MethodGet, "/ws/v2/stt", anyone, noSpeech},
+		{http.MethodGet, jsonLinkPath, anyone, echo.WrapHandler(s.JSONLink)},
+		{http.MethodGet, "/image-proxy", anyone, s.proxyImage},
+	}
+}
+
+func (s *server) apiRoutes() []route {
+	return []route{
+		{http.MethodGet, "/api/status", reader, s.status},
+		{http.MethodGet, "/api/agents", admin, s.listAgents},
+		{http.MethodPost, "/api/agents/:id/token", agentAdmin, s.issueToken},
+		{http.MethodPatch, "/api/agents/:id", agentAdmin, s.renameAgent},
+		{http.MethodDelete, "/api/agents/:id", agentAdmin, s.deleteAgent},
+		{http.MethodGet, "/api/tokens", fullAdmin, s.listTokens},
+		{http.MethodPost, "/api/tokens", fullAdmin, s.addToken},
+		{http.MethodDelete, "/api/tokens/:id", fullAdmin, s.revokeToken},
+		{http.MethodPost, "/api/files/import", uploader, s.importFiles},
+		{http.MethodPost, "/api/files/import-directory", uploader, s.importDirectory},
+		{http.MethodGet, sharesPath, anyone, s.resolveShare},
+		{http.MethodGet, sharesPath + "/:token", anyone, s.resolveShare},
+		{http.MethodGet, "/api/v2/stt/settings", reader, func(c echo.Context) error { return c.JSONBlob(http.StatusOK, []byte(agents.SpeechOff)) }},
+		{http.MethodPut, "/api/v2/stt/settings", admin, noSpeech},
+		{http.MethodPost, "/api/v2/stt/settings/test", admin, noSpeech},
+	}
+}
+
+func (r route) addTo(e *echo.Echo, suffix string) {
+	e.Add(r.method, r.path+suffix, r.handle, r.access.guard)
+	if r.method == http.MethodGet {
+		e.Add(http.MethodHead, r.path+suffix, r.handle, r.access.guard)
+	}
+}
+
+func (s *server) newRouter() *echo.Echo {
+	e := echo.New()
+	e.HTTPErrorHandler = s.writeError
+	return e
+}
+
+func (s *server) rootRouter() *echo.Echo {
+	e := s.newRouter()
+	e.Pre(stripPrefix, s.divertTunnels)
+	for _, r := range s.rootRoutes() {
+		r.addTo(e, "")
+		r.addTo(e, "/")
+	}
+	e.Any("/api/*", echo.WrapHandler(s.apiRouter()))
+	e.Any("/*", s.static, echo.WrapMiddleware(func(next http.Handler) http.Handler { return gzhttp.GzipHandler(next) }), s.answerErrors)
+	return e
+}
+
+// apiRouter is apart from the rest, so that the API's unknown paths and methods do not fall to the UI.
+func (s *server) apiRouter() *echo.Echo {
+	api := s.newRouter()
+	api.Pre(trimTrailingSlash, s.guardAPI)
+	for _, r := range s.apiRoutes() {
+		r.addTo(api, "")
+	}
+	return api
+}

@@ -1,0 +1,79 @@
+package httpapi
+
+import (
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/patchbay/patchbay/domain/agents"
+	"github.com/patchbay/patchbay/domain/credentials"
+)
+
+// maxTokenBodyBytes has room for as many agents as a token can be limited to.
+const maxTokenBodyBytes = 128 << 10
+
+var errBadTokenBody = badRequest(`the body must be a JSON object of "name", "scopes" and, optionally, "agents" and "expires_at" (RFC 3339)`)
+
+type tokenTerms struct {
+	Name      string      `json:"name"`
+	Scopes    []string    `json:"scopes"`
+	Agents    []agents.ID `json:"agents,omitempty"`
+	ExpiresAt time.Time   `json:"expires_at,omitzero"`
+}
+
+type tokenEntry struct {
+	ID string `json:"id"`
+	tokenTerms
+	CreatedAt time.Time `json:"created_at"`
+	Secret    string    `json:"token,omitempty"`
+}
+
+func entryOf(t credentials.Token, secret string) tokenEntry {
+	return tokenEntry{t.TokenID, tokenTerms{t.Name, t.Scopes.Names(), t.Agents, t.ExpiresAt.UTC()}, t.CreatedAt.UTC(), secret}
+}
+
+func (s *server) listTokens(c echo.Context) error {
+	tokens, err := s.Directory.Tokens(c.Request().Context())
+	if err != nil {
+		return err
+	}
+	entries := []tokenEntry{}
+	for _, t := range tokens {
+		entries = append(entries, entryOf(t, ""))
+	}
+	return c.JSON(http.StatusOK, echo.Map{"tokens": entries})
+}
+
+func (s *server) addToken(c echo.Context) (err error) {
+	var terms tokenTerms
+	if readBody(c, maxTokenBodyBytes, &terms) != nil {
+		return errBadTokenBody
+	}
+	// Taking this for "all agents" would widen a token whose maker meant to narrow it.
+	if terms.Agents != nil && len(terms.Agents) == 0 {
+		return badRequest(`"agents" is empty; leave it out to reach all agents`)
+	}
+	wanted := credentials.Token{Name: terms.Name, Grant: credentials.Grant{ExpiresAt: terms.ExpiresAt}}
+	if wanted.Scopes, err = credentials.ParseScopes(terms.Scopes); err != nil {
+		return err
+	}
+	for _, agent := range terms.Agents {
+		wanted.Agents = append(wanted.Agents, agents.ID(strings.TrimSpace(string(agent))))
+	}
+	token, secret, err := s.Directory.AddToken(c.Request().Context(), grantOf(c), wanted)
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, entryOf(token, secret))
+}
+
+func (s *server) revokeToken(c echo.Context) error {
+	id := strings.TrimSpace(c.Param("id"))
+	ended, err := s.Directory.RevokeToken(c.Request().Context(), id)
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, echo.Map{"id": id, "revoked": true, "disconnected": ended})
+}

@@ -1,0 +1,42 @@
+package browserlink
+
+import (
+	"errors"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/patchbay/patchbay/domain/credentials"
+	"github.com/patchbay/patchbay/proto/pb"
+)
+
+var errNoRule = errors.New("this request has no access rule")
+
+var frameArms = (&pb.WebClientFrame{}).ProtoReflect().Descriptor().Oneofs().ByName("payload")
+
+// armScopes is what each arm of a frame needs. One that is not here is refused.
+var armScopes = map[protoreflect.Name]credentials.Scopes{
+	"hello":                 0,
+	"agent_request":         0, // the relay's policy has a scope for each arm inside
+	"agent_list":            credentials.Read,
+	"status_get":            credentials.Read,
+	"chat_activities":       credentials.Read,
+	"chat_subscribe":        credentials.Read,
+	"chat_unsubscribe":      credentials.Read,
+	"chat_prepare":          credentials.Write,
+	"chat_command":          credentials.Write,
+	"workspace_subscribe":   credentials.Write,
+	"workspace_unsubscribe": credentials.Write,
+}
+
+// checkScope leaves the frame's agent to the caller, since some arms ignore it.
+func checkScope(grant credentials.Grant, frame *pb.WebClientFrame) error {
+	arm := frame.ProtoReflect().WhichOneof(frameArms)
+	if arm == nil {
+		return errNoPayload
+	}
+	need, known := armScopes[arm.Name()]
+	if !known {
+		return errNoRule
+	}
+	return grant.Check(need, "")
+}

@@ -1,0 +1,137 @@
+package delivery
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/patchbay/patchbay/domain/agents"
+	"github.com/patchbay/patchbay/domain/routing"
+	"github.com/patchbay/patchbay/domain/runs"
+	"github.com/patchbay/patchbay/ports"
+)
+
+// maxTasks is the backlog at which commits wait for the router. It never waits for a client, so only the processor can fall behind.
+const maxTasks = 16384
+
+// RouterConfig holds the settings of the clients that a Router serves.
+type RouterConfig struct {
+	routing.Config
+	TickPeriod time.Duration
+}
+
+// Sessions is what a Router needs to know of sessions. It is called on the router's goroutine.
+type Sessions interface {
+	routing.Storage
+	// Updated hears what became of a command, before the events that follow from it go out.
+	Updated(agent agents.ID, update runs.Update)
+}
+
+// Task runs on the router's goroutine, in order with the events of runs. It must not wait for a peer.
+type Task = func(d *routing.Dispatcher, now time.Time)
+
+// Router is the part of a Hub that serves JSON clients, nodes and peer gateways. It owns the one
+// dispatcher, on a goroutine of its own, so that throttling and lookups never delay a protobuf viewer.
+type Router struct {
+	config   RouterConfig
+	bus      ports.Bus
+	sessions Sessions      // owned by Run
+	ready    chan struct{} // has a value while there may be tasks
+
+	mu      sync.Mutex
+	drained sync.Cond
+	tasks   []Task
+}
+
+// NewRouter adds a router to a hub that has no viewers yet.
+func NewRouter(hub *Hub, config RouterConfig, bus ports.Bus, usage *ports.Usage) *Router {
+	config.Post, config.Dropped = bus.Post, func() { usage.DroppedFrames.Add(1) }
+	r := &Router{config: config, bus: bus, ready: make(chan struct{}, 1)}
+	r.drained.L, hub.router = &r.mu, r
+	return r
+}
+
+// Do queues a task. It never waits.
+func (r *Router) Do(task Task) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.tasks = append(r.tasks, task)
+	select {
+	case r.ready <- struct{}{}:
+	default:
+	}
+}
+
+// Wait is Do that returns once the task has run. Run must outlast its callers.
+func (r *Router) Wait(task Task) {
+	done := make(chan struct{})
+	r.Do(func(d *routing.Dispatcher, now time.Time) {
+		task(d, now)
+		close(done)
+	})
+	<-done
+}
+
+func (r *Router) take(step routing.Committed, updates []runs.Update) {
+	r.mu.Lock()
+	for len(r.tasks) > maxTasks {
+		r.drained.Wait()
+	}
+	r.mu.Unlock()
+	r.Do(func(d *routing.Dispatcher, now time.Time) {
+		for _, update := range updates {
+			r.sessions.Updated(step.Agent, update)
+		}
+		d.Take(step, now)
+	})
+}
+
+// Run serves tasks, timers and the bus until ctx ends.
+func (r *Router) Run(ctx context.Context, sessions Sessions) {
+	r.sessions = sessions
+	d := routing.New(r.config.Config, sessions)
+	defer r.bus.Join(func(peer string, post routing.Post) {
+		r.Do(func(d *routing.Dispatcher, now time.Time) { d.Receive(peer, post, now) })
+	})()
+	tick, timer := time.NewTicker(r.config.TickPeriod), time.NewTimer(0)
+	defer tick.Stop()
+	defer timer.Stop()
+	for armedFor := (time.Time{}); ; {
+		select {
+		case <-r.ready:
+			r.serve(d)
+		case <-timer.C:
+			armedFor = time.Time{}
+			d.Tick(time.Now())
+		case now := <-tick.C:
+			d.Broadcast("tick", map[string]int64{"ts": now.UnixMilli()})
+		case <-ctx.Done():
+			r.serve(d)
+			return
+		}
+		if wakeAt := d.WakeAt(); !wakeAt.IsZero() && !wakeAt.Equal(armedFor) {
+			armedFor = wakeAt
+			timer.Reset(time.Until(wakeAt))
+		}
+	}
+}
+
+func (r *Router) serve(d *routing.Dispatcher) {
+	r.mu.Lock()
+	tasks := r.tasks
+	r.tasks = nil
+	r.drained.Broadcast()
+	r.mu.Unlock()
+	for _, task := range tasks {
+		now := time.Now()
+		d.Tick(now)
+		task(d, now)
+	}
+}
+
+// AnnounceShutdown tells every client that the gateway is about to close its link.
+func (r *Router) AnnounceShutdown() {
+	r.Wait(func(d *routing.Dispatcher, _ time.Time) {
+		d.Broadcast("shutdown", map[string]string{"reason": ports.CloseShutdown.Text})
+	})
+}
