@@ -71,6 +71,7 @@ linters:
           list-mode: strict
           allow:
             - $gostd
+            - github.com/mattn/go-isatty
             - github.com/urfave/cli/v3
             - github.com/patchbay/patchbay/app
   exclusions:

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/netip"
@@ -12,13 +11,15 @@ import (
 	"text/tabwriter"
 	"unicode"
 
+	"github.com/patchbay/patchbay/domain/credentials"
+
 	"github.com/google/uuid"
 
 	"github.com/patchbay/patchbay/adapters/adminclient"
 )
 
-// Admin administers a running gateway's agents through its HTTP API, and
-// prints what it did. An agent is given by its id or its name.
+// Admin administers a running gateway's agents and tokens through its HTTP API,
+// and prints what it did. Either is given by its id or its name.
 type Admin struct {
 	client *adminclient.Client
 	// public is the gateway's address as other machines reach it.
@@ -150,28 +151,36 @@ func describeAgent(agent adminclient.Agent) string {
 }
 
 func (a *Admin) find(ctx context.Context, which string) (found adminclient.Agent, err error) {
-	if which = strings.TrimSpace(which); which == "" {
-		return found, errors.New("name an agent, by its id or its name")
-	}
 	all, err := a.client.List(ctx)
 	if err != nil {
 		return found, err
 	}
+	return pick("agent", all, which, func(agent adminclient.Agent) (string, string) { return agent.ID, agent.Name })
+}
+
+// pick finds the one of all that has an id or a name, in any letter case.
+func pick[T any](noun string, all []T, which string, identify func(T) (id, name string)) (found T, err error) {
+	if which = strings.TrimSpace(which); which == "" {
+		return found, fmt.Errorf("name the %s, by its id or its name", noun)
+	}
 	matches := 0
-	for _, agent := range all {
-		if agent.ID == which {
-			return agent, nil
+	for _, each := range all {
+		id, name := identify(each)
+		if id == which {
+			return each, nil
 		}
-		if strings.EqualFold(agent.ID, which) || strings.EqualFold(agent.Name, which) {
-			found = agent
+		if strings.EqualFold(id, which) || strings.EqualFold(name, which) {
+			found = each
 			matches++
 		}
 	}
 	switch {
+	case matches == 0 && credentials.LooksScoped(which):
+		err = fmt.Errorf("that is a token's secret; give its id or name, from patchbay %ss list", noun)
 	case matches == 0:
-		err = fmt.Errorf("no agent has the id or name %q; see patchbay agents list", which)
+		err = fmt.Errorf("no %s has the id or name %q; see patchbay %[1]ss list", noun, which)
 	case matches > 1:
-		err = fmt.Errorf("%d agents are called %q; give the id, from patchbay agents list", matches, which)
+		err = fmt.Errorf("%d %ss are called %q; give the id, from patchbay %[2]ss list", matches, noun, which)
 	}
 	return found, err
 }

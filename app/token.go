@@ -25,8 +25,8 @@ func ReadToken(path string) (string, error) {
 		return "", fmt.Errorf("read the token: %w", err)
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, utf.BOMOverride(encoding.UTF8Validator)), maxTokenFileBytes+1))
-	token := strings.TrimSpace(string(text))
+	text, err := readText(file, maxTokenFileBytes+1)
+	token := strings.TrimSpace(text)
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("read the token in %s: %w", path, err)
@@ -38,6 +38,12 @@ func ReadToken(path string) (string, error) {
 		return "", fmt.Errorf("%s has more than one line or a control character; it should hold only the token", path)
 	}
 	return token, nil
+}
+
+// readText decodes up to limit bytes of UTF-8, or of what a byte order mark names.
+func readText(r io.Reader, limit int64) (string, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, utf.BOMOverride(encoding.UTF8Validator)), limit))
+	return string(text), err
 }
 
 // KeepToken returns the token kept in dataDir, and makes one on the first start.

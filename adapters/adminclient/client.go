@@ -1,4 +1,4 @@
-// Package adminclient calls a gateway's /api/agents routes.
+// Package adminclient calls a gateway's routes for agents and tokens.
 package adminclient
 
 import (
@@ -16,7 +16,7 @@ import (
 
 const (
 	timeout       = 30 * time.Second
-	maxReplyBytes = 1 << 20
+	maxReplyBytes = 16 << 20
 )
 
 // Client is safe for concurrent use.
@@ -34,19 +34,27 @@ type Agent struct {
 	Version  string `json:"agent_version"`
 }
 
-// New returns a client of the gateway at address, which may have a sub-path.
-func New(address, token string) (*Client, error) {
+// BaseURL cleans a gateway's address, which may have a sub-path, into an http or https URL without a trailing slash.
+func BaseURL(address string) (string, error) {
 	u, err := url.Parse(strings.TrimSpace(address))
 	if err == nil {
 		u.Scheme = strings.Replace(u.Scheme, "ws", "http", 1)
 	}
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
-		return nil, errors.New("a gateway's address looks like http://host:7337 or https://host/path")
+		return "", errors.New("a gateway's address looks like http://host:7337 or https://host/path")
 	}
-	base := url.URL{Scheme: u.Scheme, Host: u.Host, Path: strings.TrimRight(u.Path, "/")}
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: strings.TrimRight(u.Path, "/")}).String(), nil
+}
+
+// New returns a client of the gateway at address.
+func New(address, token string) (*Client, error) {
+	base, err := BaseURL(address)
+	if err != nil {
+		return nil, err
+	}
 	// Following a redirect would turn a POST into a GET.
 	stayPut := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{base: base.String(), token: strings.TrimSpace(token), http: http.Client{Timeout: timeout, CheckRedirect: stayPut}}, nil
+	return &Client{base: base, token: strings.TrimSpace(token), http: http.Client{Timeout: timeout, CheckRedirect: stayPut}}, nil
 }
 
 // URL is the gateway's address, without a trailing slash.
@@ -59,7 +67,7 @@ func (c *Client) List(ctx context.Context) (all []Agent, err error) {
 			Agents  []Agent `json:"agents"`
 			HasMore bool    `json:"has_more"`
 		}
-		if err := c.call(ctx, http.MethodGet, fmt.Sprintf("?page=%d&page_size=200", number), nil, &page); err != nil {
+		if err := c.call(ctx, http.MethodGet, fmt.Sprintf("/api/agents?page=%d&page_size=200", number), nil, &page); err != nil {
 			return nil, err
 		}
 		if all = append(all, page.Agents...); !page.HasMore {
@@ -73,26 +81,28 @@ func (c *Client) IssueToken(ctx context.Context, id, name string) (token string,
 	var issued struct {
 		Token string `json:"token"`
 	}
-	err = c.call(ctx, http.MethodPost, "/"+url.PathEscape(id)+"/token", map[string]string{"name": name}, &issued)
+	err = c.call(ctx, http.MethodPost, "/api/agents/"+url.PathEscape(id)+"/token", map[string]string{"name": name}, &issued)
 	return issued.Token, err
 }
 
 // Rename sets an agent's name.
 func (c *Client) Rename(ctx context.Context, id, name string) error {
-	return c.call(ctx, http.MethodPatch, "/"+url.PathEscape(id), map[string]string{"name": name}, new(struct{}))
+	return c.call(ctx, http.MethodPatch, "/api/agents/"+url.PathEscape(id), map[string]string{"name": name}, new(struct{}))
 }
 
 // Remove deletes an agent.
 func (c *Client) Remove(ctx context.Context, id string) error {
-	return c.call(ctx, http.MethodDelete, "/"+url.PathEscape(id), nil, new(struct{}))
+	return c.call(ctx, http.MethodDelete, "/api/agents/"+url.PathEscape(id), nil, new(struct{}))
 }
 
-func (c *Client) call(ctx context.Context, method, path string, fields map[string]string, result any) error {
+func (c *Client) call(ctx context.Context, method, path string, fields, result any) (err error) {
 	var body []byte
 	if fields != nil {
-		body, _ = json.Marshal(fields) // strings always encode
+		if body, err = json.Marshal(fields); err != nil {
+			return err
+		}
 	}
-	request, err := http.NewRequestWithContext(ctx, method, c.base+"/api/agents"+path, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, c.base+path, bytes.NewReader(body))
 	if err != nil {
 		return err
 	}

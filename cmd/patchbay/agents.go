@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/urfave/cli/v3"
@@ -36,7 +35,7 @@ func agentsCommand() *cli.Command {
 	}
 }
 
-// adminCommand defaults to the gateway of `patchbay up`, and to the token that it keeps.
+// adminCommand defaults to the gateway of `patchbay up`.
 func adminCommand(name, arguments, usage string, act func(context.Context, *app.Admin, []string) error) *cli.Command {
 	var common commonSettings
 	gateway, public := "http://"+upAddress, ""
@@ -46,17 +45,12 @@ func adminCommand(name, arguments, usage string, act func(context.Context, *app.
 			text("gateway", &gateway, "the gateway's `URL`"),
 			text("public-url", &public, "the gateway's `URL` as other machines reach it, if that is another"),
 		}, common.flags("patchbay", true)...),
-		Action: func(ctx context.Context, c *cli.Command) (err error) {
+		Action: func(ctx context.Context, c *cli.Command) error {
 			if c.Args().Len() != len(strings.Fields(arguments)) {
 				return fmt.Errorf("usage: %s", strings.TrimSpace(c.FullName()+" "+arguments))
 			}
-			if err := common.readTokenFile(); err != nil {
+			if err := common.findToken(); err != nil {
 				return err
-			}
-			if common.token == "" {
-				if common.token, err = app.ReadToken(filepath.Join(common.dataDir, "token")); err != nil {
-					return fmt.Errorf("%w; give the gateway's token with --token-file", err)
-				}
 			}
 			admin, err := app.NewAdmin(gateway, public, common.token, c.Root().Writer)
 			if err != nil {

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,14 +13,22 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/patchbay/patchbay/app"
+
 	"github.com/urfave/cli/v3"
 )
+
+// exitCancelled is what a shell reports for Ctrl-C.
+const exitCancelled = 130
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	if err := run(ctx, os.Args, os.Stdout, os.Stderr); err != nil {
 		fmt.Fprintln(os.Stderr, "patchbay:", err)
+		if errors.Is(err, app.ErrCancelled) {
+			os.Exit(exitCancelled)
+		}
 		os.Exit(1)
 	}
 }
@@ -30,7 +39,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		Usage:          "connect any browser to the coding agents on your own machines",
 		Description:    "With no command it runs up, or serve if -token or LIVEAGENT_GATEWAY_TOKEN is given.",
 		Version:        version(),
-		Commands:       []*cli.Command{upCommand(), serveCommand(), agentCommand(), agentsCommand()},
+		Commands:       []*cli.Command{upCommand(), serveCommand(), agentCommand(), askCommand(), agentsCommand(), tokensCommand()},
 		Writer:         stdout,
 		ErrWriter:      stderr,
 		Action:         noSuchCommand,

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/patchbay/patchbay/adapters/acp/acptest"
 )
 
 const (
@@ -20,6 +22,7 @@ const (
 )
 
 func TestMain(m *testing.M) {
+	acptest.Main()
 	if os.Getenv(asProduct) != "" {
 		main()
 		return
@@ -51,13 +54,18 @@ func (p *process) text() string {
 
 func launch(t *testing.T, home string, env []string, args ...string) *process {
 	t.Helper()
+	return launchWithInput(t, home, nil, env, args...)
+}
+
+func launchWithInput(t *testing.T, home string, stdin io.Reader, env []string, args ...string) *process {
+	t.Helper()
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
 	}
 	p := &process{t: t, cmd: exec.Command(self, args...), exited: make(chan struct{})}
 	p.cmd.Env = append([]string{asProduct + "=1", "HOME=" + home, "GORACE=atexit_sleep_ms=0"}, env...)
-	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = t.TempDir(), p, p
+	p.cmd.Dir, p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = t.TempDir(), stdin, p, p
 	if err := p.cmd.Start(); err != nil {
 		t.Fatal(err)
 	}

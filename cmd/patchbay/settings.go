@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -59,6 +60,17 @@ func (s *commonSettings) readTokenFile() (err error) {
 		s.token, err = app.ReadToken(s.tokenFile)
 	}
 	return err
+}
+
+// findToken falls back on the token that `patchbay up` keeps.
+func (s *commonSettings) findToken() (err error) {
+	if err := s.readTokenFile(); err != nil || s.token != "" {
+		return err
+	}
+	if s.token, err = app.ReadToken(filepath.Join(s.dataDir, "token")); err != nil {
+		return fmt.Errorf("%w; give a token with --token-file", err)
+	}
+	return nil
 }
 
 func (s *commonSettings) logger(c *cli.Command) *slog.Logger {
