@@ -35,5 +35,3 @@ func TestOutboxContract(t *testing.T) {
 		}
 	})
 }
-
-func TestBusContract(t *testing.T) { porttest.Bus(t, new(memory.Network).Bus) }

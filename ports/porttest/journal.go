@@ -16,7 +16,11 @@ import (
 // Journal checks an adapter. open returns an empty journal, and a function
 // that stands for a restart and returns the same journal afterwards.
 func Journal(t *testing.T, open func(*testing.T) (j ports.Journal, restart func() ports.Journal)) {
-	key := journal.Key{Agent: "a", Conversation: "c"}
+	journalOf(t, []agents.ID{"a", "b"}, open)
+}
+
+func journalOf(t *testing.T, owners []agents.ID, open func(*testing.T) (j ports.Journal, restart func() ports.Journal)) {
+	key := journal.Key{Agent: owners[0], Conversation: "c"}
 	event := func(seq int64) journal.Event {
 		return journal.Event{Seq: seq, AtMilli: 1000 + seq, Payload: fmt.Appendf(nil, `{"seq":%d}`, seq)}
 	}
@@ -55,7 +59,7 @@ func Journal(t *testing.T, open func(*testing.T) (j ports.Journal, restart func(
 		for i := range 240 {
 			changes := make([]journal.Change, 1+random.IntN(3))
 			for k := range changes {
-				changes[k] = randomChange(random, want)
+				changes[k] = randomChange(random, owners, want)
 				want.Apply(changes[k])
 			}
 			if must(t, j.Commit(t.Context(), changes)); i%60 == 59 {
@@ -74,8 +78,8 @@ func load(t *testing.T, j ports.Journal) journal.Contents {
 }
 
 // randomChange is now and then large, to push an adapter past any size at which it reorganises.
-func randomChange(random *rand.Rand, so journal.Contents) journal.Change {
-	c := journal.Change{Key: journal.Key{Agent: agents.ID("a" + strconv.Itoa(random.IntN(2))), Conversation: []string{"", "c", "会话 'd'"}[random.IntN(3)]}}
+func randomChange(random *rand.Rand, owners []agents.ID, so journal.Contents) journal.Change {
+	c := journal.Change{Key: journal.Key{Agent: owners[random.IntN(len(owners))], Conversation: []string{"", "c", "会话 'd'"}[random.IntN(3)]}}
 	var last int64
 	if c.Erase = random.IntN(25) == 0; !c.Erase && so.Streams[c.Key] != nil {
 		last = so.Streams[c.Key].EvictedThrough + int64(len(so.Streams[c.Key].Events))
