@@ -36,6 +36,11 @@ type Usage struct {
 	DroppedItems   atomic.Int64
 	TunnelBacklogs atomic.Int64
 
+	// In a cluster: the nodes that this one reaches, the events sent to them, and those fetched after a hole.
+	PeersActive   atomic.Int64
+	EventsCrossed atomic.Int64
+	EventsFilled  atomic.Int64
+
 	FailedSignIns  atomic.Int64
 	CommitFailures atomic.Int64
 	// Commit is the time that the journal takes. Delivery runs from an event's arrival until it is in its viewers' queues.

@@ -91,11 +91,16 @@ type Backlog struct {
 	Notes          []Note
 	// Snapshot is that of the current run, if it has one.
 	Snapshot *Snapshot
+	// Unsettled is as the conversation's.
+	Unsettled bool
 }
+
+// LatestSeq is the seq of the newest event.
+func (b Backlog) LatestSeq() int64 { return b.EvictedThrough + int64(len(b.Events)) }
 
 // Backlog copies the conversation, in the journal's present epoch.
 func (c *Conversation) Backlog(epoch string) Backlog {
-	return Backlog{c.key, epoch, c.window.EvictedThrough(), c.window.After(0), c.Notes(), c.snapshot}
+	return Backlog{c.key, epoch, c.window.EvictedThrough(), c.window.After(0), c.Notes(), c.snapshot, c.Unsettled()}
 }
 
 // Heading is the part of an event that delivery needs for every token.

@@ -22,6 +22,7 @@ const (
 	// maxReported bounds the tunnels past that limit which are listed as refused.
 	maxReported  = 32
 	maxTextBytes = 4096
+	labelLength  = 32
 )
 
 // Why a visitor is turned away, or a stream ends early.
@@ -67,6 +68,11 @@ type Tunnel struct {
 	Local     *Health
 	// Streams is how many requests and sockets are open. It is set only in a State.
 	Streams int
+}
+
+// AnswersTo reports whether the tunnel is served under a slug or label.
+func (t Tunnel) AnswersTo(name string, now time.Time) bool {
+	return t.Slug != "" && !t.Expired(now) && (t.Slug == name || len(name) == labelLength && Label(t.Slug) == name)
 }
 
 // State is what viewers and the agent are told.

@@ -3,18 +3,13 @@ package chat
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/google/uuid"
 
-	"github.com/patchbay/patchbay/app/internal/delivery"
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/runs"
 	"github.com/patchbay/patchbay/ports"
 )
-
-// updatesFor is how long a command's sender hears what became of it. It covers the longest startup watchdog.
-const updatesFor = 2 * time.Minute
 
 var errLegacyAgent = errors.New("desktop chat protocol is incompatible; update LiveAgent desktop")
 
@@ -52,19 +47,24 @@ func await(enqueue func(done func(error)) error, then func()) error {
 // Submit stores a prompt and sends it to the agent, once for each key. It
 // answers the caller itself, so that the receipt precedes the run's updates.
 func (s *Service) Submit(ctx context.Context, from ports.Caller, command *runs.Command) error {
+	return s.Accept(ctx, from.Agent, command, func(accepted ports.ChatAccepted) { s.hub.Confirm(from, accepted) })
+}
+
+// Accept is Submit that gives the receipt to confirm, which must not wait.
+func (s *Service) Accept(ctx context.Context, agent agents.ID, command *runs.Command, confirm func(ports.ChatAccepted)) error {
 	if err := command.Normalise(); err != nil {
 		return err
 	}
-	if repeated, err := s.repeat(from, command.Key); repeated || err != nil {
+	if repeated, err := s.repeat(agent, command.Key, confirm); repeated || err != nil {
 		return err
 	}
 	if err := s.Ready(); err != nil {
 		return err
 	}
-	if err := s.wake(ctx, from.Agent, true); err != nil {
+	if err := s.wake(ctx, agent, true); err != nil {
 		return err
 	}
-	d := s.book.Load().desk(from.Agent)
+	d := s.book.Load().desk(agent)
 	d.shed()
 	var accepted ports.ChatAccepted
 	return await(func(done func(error)) error {
@@ -75,13 +75,13 @@ func (s *Service) Submit(ctx context.Context, from ports.Caller, command *runs.C
 			}
 			return err
 		})
-	}, func() { s.confirm(from, accepted) })
+	}, func() { confirm(accepted) })
 }
 
 // repeat answers a command whose key is known, which needs neither the agent nor a write.
-func (s *Service) repeat(from ports.Caller, key string) (repeated bool, err error) {
+func (s *Service) repeat(agent agents.ID, key string, confirm func(ports.ChatAccepted)) (repeated bool, err error) {
 	b := s.book.Load()
-	d := b.find(from.Agent)
+	d := b.find(agent)
 	if d == nil {
 		return false, nil
 	}
@@ -93,10 +93,10 @@ func (s *Service) repeat(from ports.Caller, key string) (repeated bool, err erro
 			done(nil)
 			return nil
 		}
-		return s.queue.add(b, entry{agent: from.Agent, done: done})
+		return s.queue.add(b, entry{agent: agent, done: done})
 	}, func() {
 		if accepted.Deduped {
-			s.confirm(from, accepted)
+			confirm(accepted)
 		}
 	})
 	return accepted.Deduped, err
@@ -117,16 +117,6 @@ func (s *step) accept(command *runs.Command) (runs.Receipt, error) {
 	receipt.AcceptedSeq = s.applyToRun(t, receipt.RunID, runs.Submit{RunID: receipt.RunID, Command: command}).AcceptedSeq
 	s.storeForAgent(s.desk.ledger.Add(receipt))
 	return receipt, nil
-}
-
-func (s *Service) confirm(to ports.Caller, accepted ports.ChatAccepted) {
-	_ = to.Viewer.Send(&ports.Message{Agent: to.Agent, RequestID: to.RequestID, Body: accepted})
-	if accepted.Update != nil {
-		_ = to.Viewer.Send(&ports.Message{Agent: to.Agent, Body: *accepted.Update})
-	}
-	topic := delivery.Topic{Agent: to.Agent, RunID: accepted.RunID}
-	s.hub.Subscribe(to.Viewer, topic)
-	time.AfterFunc(updatesFor, func() { s.hub.Unsubscribe(to.Viewer, topic) })
 }
 
 // Cancel stops a conversation's current run, unless onlyRun names another. It

@@ -82,6 +82,25 @@ func (s *Service) Backlog(key journal.Key, then func(runs.Backlog)) error {
 	}, func() { then(backlog) })
 }
 
+// Survey is Backlog for all of an agent's conversations that wanted selects, at one moment.
+func (s *Service) Survey(agent agents.ID, wanted func(conversation string) bool, then func(epoch string, backlogs []runs.Backlog)) error {
+	b := s.book.Load()
+	d := b.desk(agent)
+	var backlogs []runs.Backlog
+	return await(func(done func(error)) error {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		for id, t := range d.threads {
+			if wanted(id) {
+				t.mu.Lock()
+				defer t.mu.Unlock()
+				backlogs = append(backlogs, t.conversation.Backlog(b.epoch))
+			}
+		}
+		return s.queue.add(b, entry{agent: agent, done: done})
+	}, func() { then(b.epoch, backlogs) })
+}
+
 // After calls then once all that the agent has sent so far is revealed, or has failed. then must not wait.
 func (s *Service) After(agent agents.ID, then func()) {
 	if s.queue.add(s.book.Load(), entry{agent: agent, done: func(error) { then() }}) != nil {

@@ -116,7 +116,7 @@ func (s *Service) abandon(cause error) []entry {
 // so it is read again, as after a restart, and serves only reads until a write works.
 func (s *Service) fail(ctx context.Context, group []entry, cause error) {
 	s.log.Error("cannot write the journal; chat is refused until it can be written again", "error", cause)
-	refusal := fmt.Errorf("%w: the gateway cannot store chat (%w); check its disk, then try again", ErrJournal, cause)
+	refusal := fmt.Errorf("%w: the gateway cannot store chat (%w); check its storage, then try again", ErrJournal, cause)
 	group = append(group, s.abandon(refusal)...)
 	s.reload(ctx)
 	for _, e := range group {

@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"fmt"
 
 	"github.com/patchbay/patchbay/app/internal/delivery"
 	"github.com/patchbay/patchbay/domain/journal"
@@ -10,27 +9,26 @@ import (
 	"github.com/patchbay/patchbay/ports"
 )
 
-const maxSubscriptions = 1024 // of one viewer
-
 // Subscribe sends a viewer what it has missed and then every event, with no
 // gap between them. It stores nothing, so it works while the journal fails.
 func (s *Service) Subscribe(from ports.Caller, conversation string, cursor subscriptions.Cursor) error {
 	topic := delivery.Topic{Agent: from.Agent, Conversation: conversation}
-	if s.hub.OtherConversations(from.Viewer, topic) >= maxSubscriptions {
-		return fmt.Errorf("a link can follow at most %d conversations", maxSubscriptions)
+	if err := s.hub.RoomFor(from.Viewer, topic); err != nil {
+		return err
 	}
+	return s.CatchUp(journal.Key{Agent: from.Agent, Conversation: conversation}, cursor, func(up runs.CatchUp) { s.hub.Follow(from, up) })
+}
+
+// CatchUp calls then with what follows a cursor, once all of it has been revealed and before anything later is. then must not wait.
+func (s *Service) CatchUp(key journal.Key, cursor subscriptions.Cursor, then func(runs.CatchUp)) error {
 	b := s.book.Load()
-	reply := &ports.Message{Agent: from.Agent, RequestID: from.RequestID}
+	var up runs.CatchUp
 	return await(func(done func(error)) error {
-		return b.read(journal.Key{Agent: from.Agent, Conversation: conversation}, func(c *runs.Conversation) error {
-			reply.Body = c.CatchUp(cursor, b.epoch)
-			return s.queue.add(b, entry{agent: from.Agent, done: done})
+		return b.read(key, func(c *runs.Conversation) error {
+			up = c.CatchUp(cursor, b.epoch)
+			return s.queue.add(b, entry{agent: key.Agent, done: done})
 		})
-	}, func() {
-		if from.Viewer.Send(reply) == nil {
-			s.hub.Subscribe(from.Viewer, topic)
-		}
-	})
+	}, func() { then(up) })
 }
 
 // Unsubscribe ends a subscription, if it exists.

@@ -5,7 +5,6 @@ package delivery
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"sync"
 
@@ -19,6 +18,7 @@ import (
 type Hub struct {
 	topics topics
 	router *Router // fixed before the first viewer; nil if only protobuf links are served
+	peers  Peers   // likewise; nil if the gateway is alone
 
 	mu       sync.RWMutex
 	viewers  map[ports.Outbox]credentials.Grant
@@ -63,11 +63,40 @@ func (h *Hub) Leave(viewer ports.Outbox) {
 	h.mu.Lock()
 	delete(h.viewers, viewer)
 	h.mu.Unlock()
-	h.topics.leave(viewer)
+	h.leaveTopics(viewer)
 }
 
 // Broadcast sends m to every viewer that may see it. One that has no room is closed by its outbox, and starts afresh.
 func (h *Hub) Broadcast(m *ports.Message) {
+	h.tell(News{Slot: Slot{Agent: m.Agent}, Message: m, Broadcast: true})
+}
+
+// Retain keeps m for later viewers; nil empties the slot. Retain first and
+// broadcast second, and a viewer that joins in between misses nothing.
+func (h *Hub) Retain(slot Slot, m *ports.Message) { h.tell(News{Slot: slot, Message: m, Retain: true}) }
+
+// Announce retains m and broadcasts it.
+func (h *Hub) Announce(slot Slot, m *ports.Message) {
+	h.tell(News{Slot: slot, Message: m, Retain: true, Broadcast: true})
+}
+
+// Forget drops all that is retained of an agent.
+func (h *Hub) Forget(agent agents.ID) { h.tell(News{Slot: Slot{Agent: agent}, Forget: true}) }
+
+// Hear applies news to this hub alone.
+func (h *Hub) Hear(news News) {
+	if news.Forget {
+		h.Withdraw(news.Slot.Agent)
+	}
+	if news.Retain {
+		h.retain(news.Slot, news.Message)
+	}
+	if news.Broadcast {
+		h.broadcast(news.Message)
+	}
+}
+
+func (h *Hub) broadcast(m *ports.Message) {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
 	for viewer, grant := range h.viewers {
@@ -77,9 +106,7 @@ func (h *Hub) Broadcast(m *ports.Message) {
 	}
 }
 
-// Retain keeps m for later viewers; nil empties the slot. Retain first and
-// broadcast second, and a viewer that joins in between misses nothing.
-func (h *Hub) Retain(slot Slot, m *ports.Message) {
+func (h *Hub) retain(slot Slot, m *ports.Message) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if m == nil {
@@ -89,12 +116,6 @@ func (h *Hub) Retain(slot Slot, m *ports.Message) {
 	}
 }
 
-// Announce retains m and broadcasts it.
-func (h *Hub) Announce(slot Slot, m *ports.Message) {
-	h.Retain(slot, m)
-	h.Broadcast(m)
-}
-
 // Retained lists the state of one kind, by agent and name.
 func (h *Hub) Retained(kind SlotKind) []*ports.Message {
 	h.mu.RLock()
@@ -102,21 +123,21 @@ func (h *Hub) Retained(kind SlotKind) []*ports.Message {
 	return h.snapshot(func(s Slot) bool { return s.Kind == kind })
 }
 
-// Forget drops all that is retained of an agent.
-func (h *Hub) Forget(agent agents.ID) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	maps.DeleteFunc(h.retained, func(s Slot, _ *ports.Message) bool { return s.Agent == agent })
-}
-
 func (h *Hub) snapshot(wanted func(Slot) bool) (messages ports.Snapshot) {
-	slots := slices.SortedFunc(maps.Keys(h.retained), func(a, b Slot) int {
-		return cmp.Or(cmp.Compare(a.Agent, b.Agent), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
-	})
-	for _, slot := range slots {
-		if wanted(slot) {
-			messages = append(messages, h.retained[slot])
-		}
+	for _, slot := range h.slots(wanted) {
+		messages = append(messages, h.retained[slot])
 	}
 	return messages
+}
+
+func (h *Hub) slots(wanted func(Slot) bool) (slots []Slot) {
+	for slot := range h.retained {
+		if wanted(slot) {
+			slots = append(slots, slot)
+		}
+	}
+	slices.SortFunc(slots, func(a, b Slot) int {
+		return cmp.Or(cmp.Compare(a.Agent, b.Agent), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+	})
+	return slots
 }

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"fmt"
 	"errors"
 	"hash/maphash"
 	"sync"
@@ -10,8 +11,11 @@ import (
 	"github.com/patchbay/patchbay/ports"
 )
 
-// shardCount spreads the topics, so that conversations do not share one lock.
-const shardCount = 32
+const (
+	// shardCount spreads the topics, so that conversations do not share one lock.
+	shardCount       = 32
+	maxSubscriptions = 1024 // of one viewer
+)
 
 // Topic is a conversation's events or, with a RunID instead, the updates of one command.
 type Topic struct {
@@ -48,14 +52,34 @@ func (t topics) each(visit func(*shard)) {
 	}
 }
 
-func (t topics) leave(viewer ports.Outbox) {
-	t.each(func(s *shard) { s.index.RemoveViewer(viewer) })
+func (h *Hub) leaveTopics(viewer ports.Outbox) {
+	h.topics.each(func(s *shard) {
+		for topic := range s.index.Topics(viewer) {
+			h.remove(s, viewer, topic)
+		}
+	})
+}
+
+func (h *Hub) remove(s *shard, viewer ports.Outbox, topic Topic) {
+	had := s.index.Has(viewer, topic)
+	if s.index.Remove(viewer, topic); had && len(s.index.Viewers(topic)) == 0 {
+		h.reportFollowed(topic, false)
+	}
+}
+
+func (h *Hub) reportFollowed(topic Topic, followed bool) {
+	if h.peers != nil && topic.Conversation != "" {
+		h.peers.Followed(topic, followed)
+	}
 }
 
 // Subscribe makes a viewer follow a topic.
 func (h *Hub) Subscribe(viewer ports.Outbox, topic Topic) {
 	s := h.topics.lock(topic)
 	defer s.mu.Unlock()
+	if len(s.index.Viewers(topic)) == 0 {
+		h.reportFollowed(topic, true)
+	}
 	s.index.Add(viewer, topic)
 }
 
@@ -63,19 +87,23 @@ func (h *Hub) Subscribe(viewer ports.Outbox, topic Topic) {
 func (h *Hub) Unsubscribe(viewer ports.Outbox, topic Topic) {
 	s := h.topics.lock(topic)
 	defer s.mu.Unlock()
-	s.index.Remove(viewer, topic)
+	h.remove(s, viewer, topic)
 }
 
-// OtherConversations counts the conversations that a viewer follows besides topic.
-func (h *Hub) OtherConversations(viewer ports.Outbox, topic Topic) (n int) {
+// RoomFor refuses a viewer that follows as many other conversations as one may.
+func (h *Hub) RoomFor(viewer ports.Outbox, topic Topic) error {
+	others := 0
 	h.topics.each(func(s *shard) {
 		for followed := range s.index.Topics(viewer) {
 			if followed != topic && followed.Conversation != "" {
-				n++
+				others++
 			}
 		}
 	})
-	return n
+	if others >= maxSubscriptions {
+		return fmt.Errorf("a link can follow at most %d conversations", maxSubscriptions)
+	}
+	return nil
 }
 
 // Publish sends m to a topic's viewers. One that has no room is told to subscribe again.
@@ -84,8 +112,12 @@ func (h *Hub) Publish(topic Topic, m *ports.Message) {
 	defer s.mu.Unlock()
 	for viewer := range s.index.Viewers(topic) {
 		if err := viewer.Send(m); errors.Is(err, ports.ErrFull) {
-			s.index.Remove(viewer, topic)
-			_ = viewer.Send(&ports.Message{Agent: topic.Agent, Body: ports.ChatReset{Conversation: topic.Conversation}})
+			h.reset(s, viewer, topic)
 		}
 	}
+}
+
+func (h *Hub) reset(s *shard, viewer ports.Outbox, topic Topic) {
+	h.remove(s, viewer, topic)
+	_ = viewer.Send(&ports.Message{Agent: topic.Agent, Body: ports.ChatReset{Conversation: topic.Conversation}})
 }

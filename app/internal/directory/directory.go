@@ -12,7 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/patchbay/patchbay/app/internal/presence"
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/credentials"
 	"github.com/patchbay/patchbay/domain/subscriptions"
@@ -31,22 +30,31 @@ type Keys struct {
 	DefaultAgent string
 }
 
+// Presence is the agents that have connected.
+type Presence interface {
+	Statuses() []agents.Status
+	Delete(agent agents.ID)
+}
+
 // Service is the directory of agents.
 type Service struct {
 	keys   Keys
 	store  ports.CredentialStore
-	agents *presence.Service
+	agents Presence
 	log    *slog.Logger
+	// elsewhere ends the links of other gateways whose credentials have changed, and counts them. It is fixed before the first link.
+	elsewhere func() int
 
 	mu     sync.Mutex
 	links  subscriptions.Index[ports.Outbox, agents.ID] // admitted, or being checked
+	bases  map[ports.Outbox]credentials.Registration    // as stored when each was admitted
 	visits subscriptions.Index[*visit, credentials.Hash]
 	local  agents.ID // the agent in this process, once it has connected
 }
 
 // New returns a directory on store.
-func New(keys Keys, store ports.CredentialStore, agents *presence.Service, log *slog.Logger) *Service {
-	return &Service{keys: keys, store: store, agents: agents, log: log}
+func New(keys Keys, store ports.CredentialStore, agents Presence, log *slog.Logger) *Service {
+	return &Service{keys: keys, store: store, agents: agents, log: log, elsewhere: func() int { return 0 }, bases: map[ports.Outbox]credentials.Registration{}}
 }
 
 // AdmitAgent checks an agent's token and registers a new id. Until release is
@@ -60,37 +68,40 @@ func (s *Service) AdmitAgent(ctx context.Context, agent agents.ID, token string,
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.links.RemoveViewer(link)
+		delete(s.bases, link)
 	}
-	if err := s.admit(ctx, agent, credentials.HashOf(token)); err != nil {
+	own, err := s.admit(ctx, agent, credentials.HashOf(token))
+	if err != nil {
 		release()
 		return nil, err
 	}
-	if s.keys.Local.Matches(credentials.HashOf(token)) {
-		s.mu.Lock()
-		defer s.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.bases[link] = (credentials.Registration{Agent: agent, Token: own}); s.keys.Local.Matches(credentials.HashOf(token)) {
 		s.local = agent
 	}
 	return release, nil
 }
 
-func (s *Service) admit(ctx context.Context, agent agents.ID, presented credentials.Hash) error {
+// admit returns the agent's own token, if it has one.
+func (s *Service) admit(ctx context.Context, agent agents.ID, presented credentials.Hash) (own credentials.Hash, err error) {
 	known, err := s.store.Find(ctx, agent)
 	isNew := errors.Is(err, credentials.ErrUnknownAgent)
 	switch {
 	case err != nil && !isNew:
-		return err
+		return "", err
 	case !s.keys.Policy.Admits(presented, known.Token, s.keys.Gateway) && !s.keys.Local.Matches(presented):
-		return credentials.ErrUnauthorized
+		return "", credentials.ErrUnauthorized
 	case !isNew:
-		return nil
+		return known.Token, nil
 	}
 	if err := s.store.Register(ctx, agent, time.Now()); err != nil {
-		return err
+		return "", err
 	}
 	if name, err := credentials.ParseName(s.keys.LocalName); err == nil && s.keys.Local.Matches(presented) {
-		return s.store.Rename(ctx, agent, name)
+		return "", s.store.Rename(ctx, agent, name)
 	}
-	return nil
+	return "", nil
 }
 
 // Ready returns why agents cannot be checked, if they cannot.
@@ -104,11 +115,13 @@ func (s *Service) Ready(ctx context.Context) error {
 // revoke closes an agent's links and reports whether it had any.
 func (s *Service) revoke(agent agents.ID) bool {
 	s.mu.Lock()
-	defer s.mu.Unlock()
+	ended := len(s.links.Viewers(agent))
 	for link := range s.links.Viewers(agent) {
 		link.Close(ports.CloseRevoked)
+		delete(s.bases, link)
 	}
-	return len(s.links.Viewers(agent)) > 0
+	s.mu.Unlock()
+	return ended+s.elsewhere() > 0
 }
 
 // IssueToken gives an agent a new token of its own, which is not kept. A nil name keeps the old one.

@@ -15,7 +15,10 @@ import (
 const tokenIDLength = 12
 
 // visit is one link or request that a scoped token has let in.
-type visit struct{ end func() }
+type visit struct {
+	end   func()
+	ended bool // guarded by Service.mu
+}
 
 // AdmitViewer checks the token of a viewer or an API call. Until release is
 // called, revoking the token or its expiry calls end, which must not wait.
@@ -28,7 +31,7 @@ func (s *Service) AdmitViewer(ctx context.Context, secret string, end func()) (g
 		return grant, nil, credentials.ErrUnauthorized
 	}
 	// Noting the visit before the store is read leaves no moment in which a revocation could miss it.
-	v := &visit{end}
+	v := &visit{end: end}
 	s.mu.Lock()
 	s.visits.Add(v, presented)
 	s.mu.Unlock()
@@ -102,11 +105,18 @@ func (s *Service) RevokeToken(ctx context.Context, id string) (ended int, err er
 		return 0, err
 	}
 	s.log.Info("token revoked", "token_id", all[i].TokenID)
+	return s.endVisits(all[i].Hash) + s.elsewhere(), nil
+}
+
+func (s *Service) endVisits(secret credentials.Hash) (ended int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for v := range s.visits.Viewers(all[i].Hash) {
-		v.end()
-		ended++
+	for v := range s.visits.Viewers(secret) {
+		if !v.ended {
+			v.ended = true
+			v.end()
+			ended++
+		}
 	}
-	return ended, nil
+	return ended
 }

@@ -72,6 +72,11 @@ func (s *Service) Send(agent agents.ID, m *ports.Message) error {
 	return l.send(m)
 }
 
+// Watch tells an agent every folder to watch. If that fails the link is gone, and the next one must be told.
+func (s *Service) Watch(agent agents.ID, workdirs []string) {
+	_ = s.Send(agent, &ports.Message{RequestID: "workspace-watch-" + uuid.NewString(), Body: ports.Watch{Workdirs: workdirs}})
+}
+
 func (l *link) send(m *ports.Message) error {
 	switch err := l.Outbox.Send(m); {
 	case errors.Is(err, ports.ErrFull):

@@ -21,6 +21,7 @@ import (
 // Service relays requests.
 type Service struct {
 	agents  *presence.Service
+	all     share.Agents // those of other nodes too
 	mirror  *mirror.Service
 	shares  *share.Service
 	timeout time.Duration
@@ -28,8 +29,8 @@ type Service struct {
 }
 
 // New returns a relay that gives an agent timeout to answer.
-func New(agents *presence.Service, mirror *mirror.Service, shares *share.Service, timeout time.Duration) *Service {
-	return &Service{agents: agents, mirror: mirror, shares: shares, timeout: timeout}
+func New(agents *presence.Service, all share.Agents, mirror *mirror.Service, shares *share.Service, timeout time.Duration) *Service {
+	return &Service{agents: agents, all: all, mirror: mirror, shares: shares, timeout: timeout}
 }
 
 // Forward checks a request, sends its envelope and waits for the reply.
@@ -53,5 +54,5 @@ func (s *Service) Forward(ctx context.Context, from ports.Caller, request policy
 
 // Ask sends a request of the gateway's own, to which no policy applies, and waits for the reply.
 func (s *Service) Ask(ctx context.Context, agent agents.ID, envelope []byte) (ports.Reply, error) {
-	return s.agents.Call(ctx, agent, uuid.NewString(), ports.Request{Envelope: envelope}, s.timeout)
+	return s.all.Call(ctx, agent, uuid.NewString(), ports.Request{Envelope: envelope}, s.timeout)
 }

@@ -3,6 +3,7 @@
 package share
 
 import (
+	"github.com/google/uuid"
 	"context"
 	"errors"
 	"log/slog"
@@ -10,9 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/google/uuid"
 
-	"github.com/patchbay/patchbay/app/internal/presence"
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/credentials"
 	"github.com/patchbay/patchbay/ports"
@@ -26,9 +25,15 @@ const (
 	maxSearches = 8
 )
 
+// Agents is who can be asked.
+type Agents interface {
+	Statuses() []agents.Status
+	Call(ctx context.Context, agent agents.ID, id string, body any, timeout time.Duration) (ports.Reply, error)
+}
+
 // Service resolves share tokens.
 type Service struct {
-	agents  *presence.Service
+	agents  Agents
 	store   ports.CredentialStore
 	timeout time.Duration
 	log     *slog.Logger
@@ -37,7 +42,7 @@ type Service struct {
 }
 
 // New returns a service that gives agents timeout to answer.
-func New(agents *presence.Service, store ports.CredentialStore, timeout time.Duration, log *slog.Logger) *Service {
+func New(agents Agents, store ports.CredentialStore, timeout time.Duration, log *slog.Logger) *Service {
 	return &Service{agents: agents, store: store, timeout: timeout, log: log}
 }
 

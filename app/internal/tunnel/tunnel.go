@@ -197,6 +197,13 @@ func (s *Service) announce(o *owner) tunnels.State {
 	return state
 }
 
+// PassRevision makes later states outrank one that another gateway has announced.
+func (s *Service) PassRevision(revision uint64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.revision = max(s.revision, revision)
+}
+
 // publish tells the agent too, which keeps the slugs.
 func (s *Service) publish(o *owner) {
 	_ = s.agents.Send(o.agent, &ports.Message{RequestID: "tunnel-state-" + uuid.NewString(), Body: s.announce(o)})
@@ -250,7 +257,7 @@ func (s *Service) Find(slugOrLabel string) (tunnels.Tunnel, error) {
 func (s *Service) find(name string) (*owner, tunnels.Tunnel, error) {
 	if o := s.byName[name]; o != nil {
 		for _, t := range o.tunnels {
-			if t.Slug != "" && !t.Expired(time.Now()) && (t.Slug == name || tunnels.Label(t.Slug) == name) {
+			if t.AnswersTo(name, time.Now()) {
 				return o, t, nil
 			}
 		}

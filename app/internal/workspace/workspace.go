@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/google/uuid"
 
 	"github.com/patchbay/patchbay/app/internal/presence"
 	"github.com/patchbay/patchbay/domain/agents"
@@ -29,16 +28,23 @@ type folder struct {
 	workdir string
 }
 
+// Agents is who does the watching.
+type Agents interface {
+	Online(agent agents.ID) bool
+	// Watch gives an agent the whole set. It must not wait.
+	Watch(agent agents.ID, workdirs []string)
+}
+
 // Service holds the subscriptions. They outlive an agent's link and end with the viewer's.
 type Service struct {
-	agents *presence.Service
+	agents Agents
 
 	mu    sync.Mutex
 	index subscriptions.Index[ports.Outbox, folder]
 }
 
 // New returns a service that watches nothing.
-func New(agents *presence.Service) *Service { return &Service{agents: agents} }
+func New(agents Agents) *Service { return &Service{agents: agents} }
 
 // Subscribe makes a viewer hear of changes in a folder.
 func (s *Service) Subscribe(from ports.Caller, workdir string) error {
@@ -128,7 +134,4 @@ func (s *Service) watched(agent agents.ID) (workdirs []string) {
 	return workdirs
 }
 
-// declare sends the whole set. If that fails the link is gone, and the next one is sent the set.
-func (s *Service) declare(agent agents.ID) {
-	_ = s.agents.Send(agent, &ports.Message{RequestID: "workspace-watch-" + uuid.NewString(), Body: ports.Watch{Workdirs: s.watched(agent)}})
-}
+func (s *Service) declare(agent agents.ID) { s.agents.Watch(agent, s.watched(agent)) }
