@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/patchbay/patchbay/domain/agents"
@@ -131,7 +132,7 @@ func (d *Dispatcher) dispatch(e Event, peer string, now time.Time) {
 	case StreamPrompt:
 		d.prompt(r, e)
 	case streamUnderWay:
-		r.takeUp(e)
+		d.takeUp(r, e)
 	case StreamTool:
 		if !r.muted {
 			d.tool(r, e, now)
@@ -142,7 +143,7 @@ func (d *Dispatcher) dispatch(e Event, peer string, now time.Time) {
 	}
 }
 
-// locate finds a run's session: by its link, else by the event, else by asking once.
+// locate finds a run's session: by its link, else by the event, else by an earlier one, else by asking once.
 func (d *Dispatcher) locate(r *run, e Event) {
 	if e.Link != nil {
 		r.link = *e.Link
@@ -150,7 +151,7 @@ func (d *Dispatcher) locate(r *run, e Event) {
 	if e.Conversation != "" && e.Conversation != r.conversation {
 		r.conversation, r.looked, r.row = e.Conversation, false, nil
 	}
-	name := cmp.Or(r.link.Session, e.Session)
+	name := cmp.Or(r.link.Session, strings.TrimSpace(e.Session), r.key.Name)
 	if name == "" && !r.looked {
 		name, r.looked = d.storage.SessionOf(r.Run, r.conversation), true
 	}

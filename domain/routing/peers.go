@@ -97,7 +97,7 @@ func (d *Dispatcher) dropRuns(unwanted func(*run) bool) {
 func (d *Dispatcher) takeInterest(id nodeID, keys []sessions.Key) {
 	var unknown []*run
 	for _, r := range d.runs {
-		if r.peer == "" && r.startedAt != 0 && !r.muted && !d.nodes.followsAny(id, peerKeys(r.key)) {
+		if r.peer == "" && (r.startedAt != 0 || r.failure != nil) && !d.nodes.followsAny(id, peerKeys(r.key)) {
 			unknown = append(unknown, r)
 		}
 	}
@@ -107,8 +107,7 @@ func (d *Dispatcher) takeInterest(id nodeID, keys []sessions.Key) {
 	}
 	for _, r := range unknown {
 		if d.nodes.followsAny(id, peerKeys(r.key)) {
-			e := Event{Run: r.Run, Stream: streamUnderWay, Seq: r.seq, Generation: r.generation, Text: string(r.answer.buffer), Life: Life{StartedAt: r.startedAt}}
-			d.config.Post(id.peer, d.postOf(r, e))
+			d.config.Post(id.peer, d.postOf(r, r.underWay()))
 		}
 	}
 }

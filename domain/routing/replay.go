@@ -25,6 +25,8 @@ func (d *Dispatcher) reach(at Cursor) {
 	}
 	d.replay.audible = true
 	for _, r := range d.runs {
+		// The client may have any part of the text so far, so no delta may start within it.
+		r.skipHeld()
 		d.oweAll(d.replay.client, r)
 	}
 }
@@ -71,9 +73,7 @@ func (d *Dispatcher) Refill(b runs.Backlog, now time.Time) {
 		case r == nil && note.Open() && note.Session != "":
 			d.Expect(new(Client), id, LinkOf(note), nil, now)
 		case r != nil && (note.Open() || r.failure != nil):
-			for _, t := range r.texts() {
-				t.markSent()
-			}
+			r.skipHeld()
 			r.interrupted, d.runs[id] = r.generation, r
 			d.wake(now)
 		}
@@ -83,8 +83,13 @@ func (d *Dispatcher) Refill(b runs.Backlog, now time.Time) {
 // Recall returns the answer of a run that has ended, as far as the backlog still has it.
 func (d *Dispatcher) Recall(id Run, b runs.Backlog, now time.Time) (answer string) {
 	past := d.retelling(new(Client), Cursor{})
-	past.runs[id] = newRun(id)
-	past.runs[id].waiters = []waiter{{ended: func(result Result) { answer = result.Text }}}
+	// A run that was given up can return and end again.
+	var await func(Result)
+	await = func(result Result) {
+		answer, past.runs[id] = result.Text, newRun(id)
+		past.runs[id].waiters = []waiter{{ended: await}}
+	}
+	await(Result{})
 	past.retell(b, now)
 	return answer
 }
@@ -94,6 +99,12 @@ func (d *Dispatcher) Recall(id Run, b runs.Backlog, now time.Time) (answer strin
 // The backlog must have exactly the events that have been taken; it is zero if the session has no conversation.
 func (d *Dispatcher) Resume(c *Client, key sessions.Key, b runs.Backlog, from *Cursor, now time.Time) (latest Cursor, reset bool, err error) {
 	d.Tick(now)
+	// A replay can tell text that is still held here, which the repair after it would take back.
+	for _, r := range d.runs {
+		if from != nil && r.key == key {
+			d.flushAll(r, now)
+		}
+	}
 	if err := d.Follow(c, key); err != nil || !d.has(c) {
 		return latest, false, err
 	}

@@ -34,6 +34,13 @@ func (t *text) held() bool { return t.replaced || t.sent < len(t.buffer) }
 
 func (t *text) markSent() { t.sent, t.replaced = len(t.buffer), false }
 
+// skipHeld counts all of a run's text as sent.
+func (r *run) skipHeld() {
+	for _, t := range r.texts() {
+		t.markSent()
+	}
+}
+
 func (t *text) restart() { *t = text{stream: t.stream, sentAt: t.sentAt} }
 
 func (t *text) add(more string, e Event) {
@@ -82,7 +89,10 @@ func (d *Dispatcher) streamText(r *run, e Event, now time.Time) {
 // pace sends held text if its turn has come, and otherwise sets the timer. With nobody listening it needs none.
 func (d *Dispatcher) pace(r *run, t *text, now time.Time) {
 	switch due := t.sentAt.Add(d.config.Throttle); {
-	case !t.held(), d.replay != nil:
+	case !t.held():
+	case d.replay != nil:
+		// A repair has no cursor, so a client that resumes can already have text that began after its cursor.
+		t.replaced = t.replaced || t.sent == 0
 	case len(d.clients) > 0 && now.Before(due):
 		d.wake(due)
 	default:
@@ -152,7 +162,8 @@ func (d *Dispatcher) owe(c *Client, r *run, t *text) {
 
 func (d *Dispatcher) oweAll(c *Client, r *run) {
 	for _, t := range r.texts() {
-		if len(t.buffer) > 0 && (t != &r.answer || r.key.Name != "") {
+		// A text that is empty again must be erased, so ask whether it has had an event.
+		if t.seq != 0 && (t != &r.answer || r.key.Name != "") {
 			d.owe(c, r, t)
 		}
 	}
@@ -166,8 +177,8 @@ func (d *Dispatcher) repair(c *Client, r *run, next *text) (instead []byte) {
 		return nil
 	}
 	for _, t := range owed {
-		// With nothing sent there is nothing to lack, and a replacement that is held will mend all.
-		if t.sent == 0 || t.replaced {
+		// An agent stream that has started afresh lacks nothing, and a replacement that is held will mend all.
+		if t.sent == 0 && t != &r.answer || t.replaced {
 			continue
 		}
 		o := d.textOutput(r, t, 0, true)

@@ -71,24 +71,29 @@ type Member struct {
 	Name string    `json:"name,omitempty"`
 }
 
-// Agent finds an agent by its id. A blank id, or "main", is the default agent.
-func (r Roster) Agent(id string) (found agents.ID, err error) {
-	if id = strings.TrimSpace(id); id == "" || strings.EqualFold(id, Main) {
+// Agent finds an agent by its id. A blank id is the default agent, and so is "main" unless an agent has that id.
+func (r Roster) Agent(id string) (agents.ID, error) {
+	if id = strings.TrimSpace(id); id == "" || strings.EqualFold(id, Main) && r.find(id) == "" {
 		if id = string(r.Default); id == "" {
 			return "", Invalid("no agent has connected to this gateway yet")
 		}
 	}
+	if found := r.find(id); found != "" {
+		return found, nil
+	}
+	return "", Invalidf("unknown agent: %.256s", id)
+}
+
+// find prefers an id in the same letter case.
+func (r Roster) find(id string) (found agents.ID) {
 	for _, m := range r.Agents {
 		if string(m.ID) == id {
-			return m.ID, nil
+			return m.ID
 		} else if strings.EqualFold(string(m.ID), id) {
 			found = cmp.Or(found, m.ID)
 		}
 	}
-	if found == "" {
-		return "", Invalidf("unknown agent: %.256s", id)
-	}
-	return found, nil
+	return found
 }
 
 // Parse reads a key, and the agent id that may come with it.

@@ -56,10 +56,10 @@ func (p Patch) Apply(s Session) (Session, error) {
 		return s, Invalid("spawnedBy is only for sessions named subagent:… or acp:…")
 	case parent == "" || len(parent) > MaxKeyBytes:
 		return s, Invalidf("spawnedBy must be a session key of up to %d bytes", MaxKeyBytes)
-	case s.SpawnedBy != "" && s.SpawnedBy != parent:
-		return s, Invalid("spawnedBy cannot be changed once it is set")
-	default:
+	case s.SpawnedBy == "":
 		s.SpawnedBy = parent
+	case !strings.EqualFold(s.SpawnedBy, parent):
+		return s, Invalid("spawnedBy cannot be changed once it is set")
 	}
 	return s, nil
 }
