@@ -2,7 +2,6 @@ package jsonlink
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -55,8 +54,7 @@ func (c call) send(p sendParams, accepted func(runID string, r routing.Receipt),
 	default:
 		prompt := sessions.Prompt{Address: p.address(), Message: p.Message, IdempotencyKey: runID, Thinking: p.Thinking, Hidden: effects == "internal"}
 		err = c.beside(p.SessionKey, func() error {
-			// A prompt that has arrived goes through even if its link closes.
-			err := c.Sessions.Send(context.WithoutCancel(c.ctx), c.client, prompt, func(r routing.Receipt) { accepted(runID, r) }, ended)
+			err := c.Sessions.Send(c.lasting, c.client, prompt, func(r routing.Receipt) { accepted(runID, r) }, ended)
 			if err != nil {
 				failed()
 			}
@@ -124,7 +122,7 @@ func (c call) abort(p struct {
 		return err
 	}
 	return c.beside(p.SessionKey, func() error {
-		runIDs, err := c.Sessions.Abort(context.WithoutCancel(c.ctx), c.client, p.address(), p.RunID)
+		runIDs, err := c.Sessions.Abort(c.lasting, c.client, p.address(), p.RunID)
 		if err == nil {
 			c.answer(object{"ok": true, "aborted": len(runIDs) > 0, "runIds": runIDs})
 		}

@@ -116,7 +116,10 @@ func (p *peer) admit(params connectParams) (release func(), err error) {
 	case secret == "":
 		return nil, errNoToken
 	}
-	grant, release, err := p.Directory.AdmitViewer(p.ctx, secret, func() { p.line.Close(closeRevoked) })
+	grant, release, err := p.Directory.AdmitViewer(p.ctx, secret, func() {
+		p.line.Close(closeRevoked)
+		p.revoke()
+	})
 	switch {
 	case errors.Is(err, credentials.ErrUnauthorized):
 		return nil, errWrongToken

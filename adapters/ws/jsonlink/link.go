@@ -2,6 +2,7 @@
 package jsonlink
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -67,8 +68,9 @@ type UseCases struct {
 type server struct {
 	Config
 	UseCases
-	usage   *ports.Usage
-	started time.Time
+	usage    *ports.Usage
+	lifetime context.Context
+	started  time.Time
 }
 
 // peer is one client's link.
@@ -77,6 +79,9 @@ type peer struct {
 	line   line
 	client *routing.Client
 	ctx    context.Context // ends with the link
+	// lasting lets a prompt or an abort that has arrived outlast its link, though not its token or the gateway.
+	lasting context.Context
+	revoke  context.CancelFunc
 
 	inFlight, awaited slots
 	running           sync.WaitGroup
@@ -105,15 +110,17 @@ func (s slots) free() { <-s }
 
 // Handler serves the link.
 func Handler(listener *ws.Listener, config Config, uses UseCases) http.Handler {
-	s := &server{config, uses, listener.Usage, time.Now()}
+	s := &server{config, uses, listener.Usage, listener.Lifetime, time.Now()}
 	return listener.Handler(socket.Endpoint{Name: "json", Text: true, MaxConnections: listener.Config.MaxBrowsers, ReadBufferBytes: 512, Serve: s.serve})
 }
 
 func (s *server) serve(c *socket.Conn) {
-	ctx, cancel := context.WithCancel(context.Background())
+	lasting, revoke := context.WithCancel(s.lifetime)
+	defer revoke()
+	ctx, cancel := context.WithCancel(lasting)
 	defer cancel()
 	p := &peer{
-		server: s, line: line{c, s.MaxUnsentBytes}, ctx: ctx, rate: rate.NewLimiter(framesPerSecond, frameBurst),
+		server: s, line: line{c, s.MaxUnsentBytes}, ctx: ctx, lasting: lasting, revoke: revoke, rate: rate.NewLimiter(framesPerSecond, frameBurst),
 		inFlight: make(slots, maxInFlight), awaited: make(slots, maxAwaited), last: map[string]chan struct{}{},
 	}
 	leave, ok := p.shakeHands()
@@ -135,7 +142,7 @@ type request struct {
 }
 
 func parseRequest(message []byte) (r request, err error) {
-	switch err := json.Unmarshal(message, &r); {
+	switch err := json.Unmarshal(bytes.TrimPrefix(message, []byte("\ufeff")), &r); {
 	case err != nil || r.Type != "req" || r.Method == "" || r.ID == "":
 		return r, sessions.Invalid(`invalid request frame: it must be {"type":"req","id":"…","method":"…"}`)
 	case len(r.ID) > maxRequestIDBytes:
@@ -177,7 +184,10 @@ func (c call) beside(session string, work func() error) error {
 		if earlier != nil {
 			<-earlier
 		}
-		err := work()
+		err := c.lasting.Err()
+		if err == nil {
+			err = work()
+		}
 		c.mu.Lock()
 		if close(through); c.last[session] == through {
 			delete(c.last, session)

@@ -44,7 +44,10 @@ type Listener struct {
 	Config Config
 	Usage  *ports.Usage
 	Log    *slog.Logger
+	// Lifetime ends when Shutdown begins. It is for work that outlasts its link.
+	Lifetime context.Context
 
+	end      context.CancelFunc
 	failures *throttle.Limiter
 	refusals *throttle.Limiter // of origins, to keep the log short
 	serving  sync.WaitGroup
@@ -57,7 +60,9 @@ type Listener struct {
 
 // NewListener returns a listener without connections.
 func NewListener(config Config, usage *ports.Usage, log *slog.Logger) *Listener {
-	return &Listener{Config: config, Usage: usage, Log: log, failures: throttle.SignIns(), refusals: throttle.New(0.1, 10), conns: map[*Conn]struct{}{}}
+	l := &Listener{Config: config, Usage: usage, Log: log, failures: throttle.SignIns(), refusals: throttle.New(0.1, 10), conns: map[*Conn]struct{}{}}
+	l.Lifetime, l.end = context.WithCancel(context.Background())
+	return l
 }
 
 // Endpoint is one link's path.
@@ -180,6 +185,7 @@ func (l *Listener) Shutdown(ctx context.Context) error {
 		c.Close(ports.CloseShutdown)
 	}
 	l.mu.Unlock()
+	l.end()
 
 	ended := make(chan struct{})
 	go func() {
