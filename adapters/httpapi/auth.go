@@ -108,9 +108,9 @@ func bearer(c echo.Context) string {
 func (s *server) signIn(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		r := c.Request()
-		ctx, cancel := context.WithCancel(r.Context())
-		defer cancel()
-		grant, release, err := s.Directory.AdmitViewer(ctx, bearer(c), cancel)
+		ctx, cancel := context.WithCancelCause(r.Context())
+		defer cancel(nil)
+		grant, release, err := s.Directory.AdmitViewer(ctx, bearer(c), func() { cancel(credentials.ErrUnauthorized) })
 		if errors.Is(err, credentials.ErrUnauthorized) {
 			if s.Usage.FailedSignIns.Add(1); !s.signIns.Allow(r.RemoteAddr) {
 				return slowDown(c, "too many failed sign-ins")
@@ -123,7 +123,10 @@ func (s *server) signIn(next echo.HandlerFunc) echo.HandlerFunc {
 		defer release()
 		c.Set(grantKey, grant)
 		c.SetRequest(r.WithContext(ctx))
-		return next(c)
+		if err = next(c); err != nil && errors.Is(context.Cause(ctx), credentials.ErrUnauthorized) {
+			return credentials.ErrUnauthorized
+		}
+		return err
 	}
 }
 

@@ -63,16 +63,25 @@ func (s *server) newRouter() *echo.Echo {
 	return e
 }
 
-func (s *server) rootRouter() *echo.Echo {
-	e := s.newRouter()
+// routers serves the root, which hands the API's paths on.
+type routers struct {
+	*echo.Echo
+	api *echo.Echo
+}
+
+// Routes lists those of both, so that a test can hold each to its rule.
+func (r routers) Routes() []*echo.Route { return append(r.Echo.Routes(), r.api.Routes()...) }
+
+func (s *server) rootRouter() routers {
+	e, api := s.newRouter(), s.apiRouter()
 	e.Pre(stripPrefix, s.divertTunnels)
 	for _, r := range s.rootRoutes() {
 		r.addTo(e, "")
 		r.addTo(e, "/")
 	}
-	e.Any("/api/*", echo.WrapHandler(s.apiRouter()))
+	e.Any("/api/*", echo.WrapHandler(api))
 	e.Any("/*", s.static, echo.WrapMiddleware(func(next http.Handler) http.Handler { return gzhttp.GzipHandler(next) }), s.answerErrors)
-	return e
+	return routers{e, api}
 }
 
 // apiRouter is apart from the rest, so that the API's unknown paths and methods do not fall to the UI.

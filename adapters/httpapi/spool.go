@@ -88,7 +88,9 @@ func (s *server) receive(c echo.Context, limit int64, overLimit error, deliver f
 
 	u := &upload{agent: agent, fields: map[string][]string{}, spool: spool}
 	control := http.NewResponseController(c.Response())
-	r.Body = http.MaxBytesReader(c.Response().Writer, patientBody{r.Body, control}, limit)
+	body := patientBody{r.Body, r.Context(), control}
+	r.Body = http.MaxBytesReader(c.Response().Writer, body, limit)
+	defer body.watch()()
 	switch err := u.read(r); {
 	case err == nil:
 		_ = control.SetReadDeadline(time.Time{})
@@ -104,12 +106,31 @@ func (s *server) receive(c echo.Context, limit int64, overLimit error, deliver f
 // patientBody gives a sender all the time that it needs, as long as it makes progress.
 type patientBody struct {
 	io.ReadCloser
+	ctx     context.Context
 	control *http.ResponseController
 }
 
 func (b patientBody) Read(p []byte) (int, error) {
 	_ = b.control.SetReadDeadline(time.Now().Add(uploadPatience))
+	if err := b.ctx.Err(); err != nil {
+		_ = b.control.SetReadDeadline(time.Now())
+		return 0, err
+	}
 	return b.ReadCloser.Read(p)
+}
+
+// watch interrupts a read when the request is cancelled, which net/http does not. Call stop before the handler returns.
+func (b patientBody) watch() (stop func()) {
+	interrupted := make(chan struct{})
+	unwatch := context.AfterFunc(b.ctx, func() {
+		_ = b.control.SetReadDeadline(time.Now())
+		close(interrupted)
+	})
+	return func() {
+		if !unwatch() {
+			<-interrupted
+		}
+	}
 }
 
 // read goes part by part, because ParseMultipartForm stops at 1,000 parts.
