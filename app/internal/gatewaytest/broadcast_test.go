@@ -2,6 +2,8 @@ package gatewaytest
 
 import (
 	"testing"
+
+	"github.com/patchbay/patchbay/proto/pb"
 )
 
 func TestEveryViewerGetsEachPushTaggedWithItsAgent(t *testing.T) {
@@ -122,4 +124,22 @@ func TestTerminalListTrustsTheAgentAndHidesWhatIsGated(t *testing.T) {
 	late := g.Viewer()
 	late.Await(`terminal_event{session_id:"near"}`)
 	late.None(`terminal_event{}`)
+}
+
+func TestTerminalReplyTakesEffectBeforeThePushThatFollowsIt(t *testing.T) {
+	t.Parallel()
+	g := startGateway(t)
+	desk, v := g.Agent("desk"), g.Viewer()
+	desk.Open("Terminal")
+	// A shell that exits at once. Were its reply applied late, its session would be listed for good.
+	for i := range 50 {
+		id := v.Send("desk", `agent_request{terminal_request{action:"create"}}`)
+		reply := parse[*pb.AgentEnvelope](t, `request_id:%q terminal_response{session{id:"s%d"}}`, desk.Expect(`terminal_request{}`).RequestId, i)
+		closed := parse[*pb.AgentEnvelope](t, `terminal_event{kind:"closed" session_id:"s%d"}`, i)
+		desk.SendEnvelope(reply)
+		desk.SendEnvelope(closed)
+		v.Reply(id)
+	}
+	desk.Settle()
+	g.Viewer().None(`terminal_event{}`)
 }

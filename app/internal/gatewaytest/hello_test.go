@@ -20,7 +20,7 @@ const (
 // refused expects the one answer that a bad hello gets, on any link.
 func (p *peer[In]) refused(message string) {
 	p.t.Helper()
-	like(p.t, p.Await(""), `hello{ok:false message:%q session_id:""}`, message)
+	p.First(`hello{ok:false message:%q session_id:""}`, message)
 	equal(p.t, "close reason", p.AwaitClose(4401), "unauthorized")
 }
 

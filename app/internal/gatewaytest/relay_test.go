@@ -113,6 +113,23 @@ func TestGateOpensOnlyItsOwnRequests(t *testing.T) {
 	}
 }
 
+func TestRelayedRequestNeedsTheGateOfItsTerminalSession(t *testing.T) {
+	t.Parallel()
+	g := startGateway(t)
+	desk, v := g.Agent("desk"), g.Viewer()
+	desk.Serve(acceptAll)
+	desk.Send(`terminal_event{kind:"created" session{id:"near"}}`)
+	desk.Send(`terminal_event{kind:"created" session{id:"far" kind:"ssh"}}`)
+	const request = `agent_request{terminal_request{action:%q session_id:" %s "}}`
+	for _, c := range []struct{ gate, open, shut string }{{"Terminal", "near", "far"}, {"SshTerminal", "far", "near"}} {
+		desk.Open(c.gate)
+		for _, action := range []string{"attach", "detach", "snapshot", "input", "resize", "rename", "close"} {
+			like(t, v.Ask("desk", request, action, c.open), `agent_response{}`)
+			v.Refused(terminalShut, "desk", request, action, c.shut)
+		}
+	}
+}
+
 func TestOnlyTheAgentsOwnSyncMovesAGate(t *testing.T) {
 	t.Parallel()
 	g := startGateway(t)

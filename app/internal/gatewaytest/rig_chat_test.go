@@ -74,11 +74,15 @@ func (p *producer) Stored(records ...*pb.ChatIngressRecord) *pb.ChatIngressAck {
 // Finish sends the terminal record.
 func (p *producer) Finish(state, entries string) {
 	p.t.Helper()
-	c := checkpoint(p.Next, entries).GetCheckpoint()
-	like(p.t, p.Stored(&pb.ChatIngressRecord{Payload: &pb.ChatIngressRecord_Terminal{Terminal: &pb.ChatIngressTerminal{
+	like(p.t, p.Stored(terminalRecord(p.Next, state, "", entries)), `terminal_committed:true`)
+}
+
+func terminalRecord(seq uint64, state, failure, entries string) *pb.ChatIngressRecord {
+	c := checkpoint(seq, entries).GetCheckpoint()
+	return &pb.ChatIngressRecord{Payload: &pb.ChatIngressRecord_Terminal{Terminal: &pb.ChatIngressTerminal{
 		CoversThroughSeq: c.CoversThroughSeq, Revision: c.Revision, CompressedProjection: c.CompressedProjection,
-		UncompressedBytes: c.UncompressedBytes, Sha256: c.Sha256, ContentComplete: true, State: state,
-	}}}), `terminal_committed:true`)
+		UncompressedBytes: c.UncompressedBytes, Sha256: c.Sha256, ContentComplete: true, State: state, ErrorMessage: failure,
+	}}}
 }
 
 func delta(eventJSON string) *pb.ChatIngressRecord {

@@ -17,9 +17,10 @@ import (
 )
 
 // peer is the client's end of one link. Frames wait in its inbox until a test takes them.
-type peer[In proto.Message] struct {
+type peer[In any] struct {
 	t    *testing.T
 	Conn *websocket.Conn
+	dialect[In]
 
 	writing sync.Mutex
 
@@ -31,6 +32,12 @@ type peer[In proto.Message] struct {
 	stalled bool
 	muted   bool
 	ended   error
+}
+
+// dialect reads a link's frames, and the patterns that tests write for them.
+type dialect[In any] struct {
+	decode  func(kind int, message []byte) (In, error)
+	compile func(t *testing.T, pattern string) func(In) bool
 }
 
 // Upgrade dials a link. If it is refused, it returns the response instead.
@@ -49,12 +56,20 @@ func (g *gateway) Upgrade(path string, header http.Header) (*websocket.Conn, res
 	return conn, response{g.t, r.StatusCode, r.Header, string(body)}
 }
 
-// dial opens a link and sends nothing.
+// dial opens a protobuf link and sends nothing.
 func dial[In proto.Message](g *gateway, path string) *peer[In] {
+	g.t.Helper()
+	return dialIn(g, path, dialect[In]{compile: compile[In], decode: func(_ int, message []byte) (In, error) {
+		frame := blank[In]()
+		return frame, proto.Unmarshal(message, frame)
+	}})
+}
+
+func dialIn[In any](g *gateway, path string, d dialect[In]) *peer[In] {
 	g.t.Helper()
 	conn, r := g.Upgrade(path, nil)
 	r.Is(http.StatusSwitchingProtocols)
-	p := &peer[In]{t: g.t, Conn: conn}
+	p := &peer[In]{t: g.t, Conn: conn, dialect: d}
 	p.changed = sync.NewCond(&p.mu)
 	conn.SetPongHandler(func(string) error {
 		p.change(func() { p.pongs++ })
@@ -88,12 +103,12 @@ func (p *peer[In]) read() error {
 			p.changed.Wait()
 		}
 		p.mu.Unlock()
-		_, message, err := p.Conn.ReadMessage()
+		kind, message, err := p.Conn.ReadMessage()
 		if err != nil {
 			return err
 		}
-		frame := blank[In]()
-		if err := proto.Unmarshal(message, frame); err != nil {
+		frame, err := p.decode(kind, message)
+		if err != nil {
 			p.t.Errorf("the gateway sent an undecodable frame: %v", err)
 			return err
 		}
@@ -136,7 +151,7 @@ func (p *peer[In]) wait(what string, done func() bool) {
 func (p *peer[In]) Await(format string, args ...any) (frame In) {
 	p.t.Helper()
 	pattern := fmt.Sprintf(format, args...)
-	wanted := compile[In](p.t, pattern)
+	wanted := p.compile(p.t, pattern)
 	p.wait(pattern, func() bool {
 		i := slices.IndexFunc(p.inbox, wanted)
 		if i >= 0 {
@@ -148,10 +163,20 @@ func (p *peer[In]) Await(format string, args ...any) (frame In) {
 	return frame
 }
 
+// First takes the first frame, which must match.
+func (p *peer[In]) First(format string, args ...any) In {
+	p.t.Helper()
+	frame, pattern := p.Await(""), fmt.Sprintf(format, args...)
+	if !p.compile(p.t, pattern)(frame) {
+		p.t.Fatalf("got %.1000s, want %.1000s", fmt.Sprint(frame), pattern)
+	}
+	return frame
+}
+
 // Arrived takes the matching frames that are here already.
 func (p *peer[In]) Arrived(pattern string) (frames []In) {
 	p.t.Helper()
-	wanted := compile[In](p.t, pattern)
+	wanted := p.compile(p.t, pattern)
 	p.change(func() {
 		p.inbox = slices.DeleteFunc(p.inbox, func(frame In) bool {
 			if wanted(frame) {

@@ -82,6 +82,7 @@ func startGateway(t *testing.T, options ...option) *gateway {
 	c.Token, c.Addr, c.Database = gatewayToken, "127.0.0.1:0", filepath.Join(t.TempDir(), "gateway.db")
 	c.AgentHeartbeat, c.BrowserHeartbeat, c.WriteTimeout = time.Hour, time.Hour, time.Hour
 	c.ChatPrepareTimeout, c.ChatDeliveryTimeout, c.ChatStartTimeout = time.Hour, time.Hour, time.Hour
+	c.JSONTickPeriod = time.Hour
 	g := &gateway{t: t, Config: c}
 	for _, apply := range options {
 		apply(g)
