@@ -12,7 +12,9 @@ import (
 	"time"
 
 	"github.com/patchbay/patchbay/adapters/gormstore"
+	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/credentials"
+	"github.com/patchbay/patchbay/domain/sessions"
 	"github.com/patchbay/patchbay/ports"
 	"github.com/patchbay/patchbay/ports/porttest"
 )
@@ -52,7 +54,9 @@ func TestEarlierDatabasesOpenWhole(t *testing.T) {
 			Token: credentials.HashOf("agt_" + strings.Repeat("A", 43)), TokenIssuedAt: time.Unix(1750000100, 0),
 		},
 	}
-	for fixture, owner := range map[string]string{"liveagent-gateway.sql": string(want[1].Agent), "gateway-format-2.sql": "old desktop"} {
+	for fixture, owner := range map[string]string{
+		"liveagent-gateway.sql": string(want[1].Agent), "gateway-format-2.sql": "old desktop", "gateway-format-3.sql": "old desktop",
+	} {
 		path := databaseFrom(t, fixture, "")
 		store := openCredentials(t, path)
 		if got, err := store.List(t.Context()); err != nil || !reflect.DeepEqual(got, want) {
@@ -64,6 +68,33 @@ func TestEarlierDatabasesOpenWhole(t *testing.T) {
 		if info, _ := os.Stat(path); info.Mode().Perm() != 0o600 {
 			t.Errorf("%s: mode %v", fixture, info.Mode())
 		}
+	}
+}
+
+func TestTokensAndSessionsOfFormat3OpenWhole(t *testing.T) {
+	store := openCredentials(t, databaseFrom(t, "gateway-format-3.sql", ""))
+	const desktop = "old desktop"
+	all := credentials.Read | credentials.Write | credentials.Approvals | credentials.Terminal | credentials.Admin
+	for _, want := range []credentials.Token{
+		{
+			Name: "客厅 wall", Hash: credentials.HashOf("pbt_" + strings.Repeat("B", 43)), CreatedAt: time.Unix(1750000200, 0),
+			Grant: credentials.Grant{TokenID: "walldisplay2", Scopes: credentials.Read, Agents: []agents.ID{desktop}, ExpiresAt: time.Unix(4102444800, 0)},
+		},
+		{
+			Name: "ci", Hash: credentials.HashOf("pbt_" + strings.Repeat("C", 43)), CreatedAt: time.Unix(1750000300, 0),
+			Grant: credentials.Grant{TokenID: "ciscript2345", Scopes: all},
+		},
+	} {
+		if got, err := store.FindToken(t.Context(), want.Hash); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("got %+v, %v, want %+v", got, err, want)
+		}
+	}
+	want := []sessions.Session{
+		{Key: sessions.KeyOf(desktop, "main"), Conversation: "Conversation-1", Verbosity: sessions.VerboseFull},
+		{Key: sessions.KeyOf(desktop, "subagent:x"), PendingKey: "first-prompt", SpawnedBy: "agent:old desktop:main"},
+	}
+	if got, err := store.Sessions(t.Context(), desktop); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v, want %+v", got, err, want)
 	}
 }
 
