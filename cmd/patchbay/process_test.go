@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"net/http"
 	"os"
@@ -31,6 +32,7 @@ func TestMain(m *testing.M) {
 }
 
 // process is the product, running with an empty home folder and no engines on its PATH.
+// It is the test binary, unless PATCHBAY_BINARY names a built one.
 type process struct {
 	t      *testing.T
 	cmd    *exec.Cmd
@@ -63,7 +65,7 @@ func launchWithInput(t *testing.T, home string, stdin io.Reader, env []string, a
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := &process{t: t, cmd: exec.Command(self, args...), exited: make(chan struct{})}
+	p := &process{t: t, cmd: exec.Command(cmp.Or(os.Getenv("PATCHBAY_BINARY"), self), args...), exited: make(chan struct{})}
 	p.cmd.Env = append([]string{asProduct + "=1", "HOME=" + home, "GORACE=atexit_sleep_ms=0"}, env...)
 	p.cmd.Dir, p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = t.TempDir(), stdin, p, p
 	if err := p.cmd.Start(); err != nil {
