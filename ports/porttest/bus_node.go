@@ -85,6 +85,28 @@ func Lines(a, b *Node) (atA, atB *End) {
 	return await(a.t, a.peer(b.Name).opened, "a line at "+a.Name), await(a.t, b.peer(a.Name).opened, "a line at "+b.Name)
 }
 
+// SettledLines is Lines after an outage, whose late news can open a line at one end that is down at
+// the other. It skips lines until it has one that carries a message.
+func SettledLines(a, b *Node) (atA, atB *End) {
+	a.t.Helper()
+	atA, atB = Lines(a, b)
+	atA.Send([]byte("settled?"))
+	for {
+		select {
+		case <-atA.messages:
+			atA = await(a.t, atA.peer.opened, "a line at "+a.Name)
+			atA.Send([]byte("settled?"))
+		case _, open := <-atB.messages:
+			if open {
+				return atA, atB
+			}
+			atB = await(a.t, atB.peer.opened, "a line at "+b.Name)
+		case <-time.After(patience):
+			a.t.Fatal("no line carries a message")
+		}
+	}
+}
+
 func (e *End) during(call func()) {
 	if !e.peer.calling.TryLock() {
 		e.node.t.Errorf("%s got two calls at once for one peer", e.node.Name)
