@@ -36,6 +36,10 @@ type GatewayConfig struct {
 
 	// Database is the credentials' file. The journal is kept beside it.
 	Database string
+	// PostgresURL, if set, is where credentials and the journal are kept instead. Database's folder then holds only uploads.
+	PostgresURL string
+	// NATSURL joins the gateways that share PostgresURL.
+	NATSURL string
 	// SyncJournal makes chat survive a power cut, at the cost of a disk sync for each commit.
 	SyncJournal bool
 

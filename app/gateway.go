@@ -10,7 +10,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/patchbay/patchbay/adapters/memory"
 	"github.com/patchbay/patchbay/adapters/ws/agentlink"
 	"github.com/patchbay/patchbay/app/internal/session"
 	"github.com/patchbay/patchbay/domain/routing"
@@ -37,15 +36,27 @@ import (
 const writeQueueUnit = 16 << 10
 
 // Gateway is the gateway. It needs a *slog.Logger. Decorate ports.Journal,
-// ports.CredentialStore, ports.Bus or net.Listener to swap one.
+// ports.CredentialStore or net.Listener to swap one.
 func Gateway(cfg GatewayConfig) fx.Option {
-	return fx.Module("gateway",
-		fx.Provide(cfg.openJournal, cfg.openCredentials, cfg.listen, func() ports.Bus { return new(memory.Network).Bus("gateway") }),
+	switch {
+	case cfg.PostgresURL != "":
+		return ClusterNode(cfg)
+	case cfg.NATSURL != "":
+		return fx.Error(errors.New("--nats needs --database with a postgres:// URL, where the nodes share their data"))
+	}
+	return cfg.module(cfg.alone())
+}
+
+// module is all that a lone gateway and a cluster's node have in common.
+func (cfg GatewayConfig) module(own fx.Option) fx.Option {
+	return fx.Module("gateway", own,
+		fx.Provide(cfg.listen),
 		fx.Provide(fx.Private,
 			func() *ports.Usage { return new(ports.Usage) },
+			func(all allAgents) (directory.Presence, workspace.Agents) { return all, all },
 			cfg.keys, cfg.chatTimeouts, cfg.linkConfig, cfg.tunnelConfig, cfg.front, cfg.newRelay, cfg.newShares,
 			cfg.routerConfig, delivery.NewRouter, newSessions,
-			delivery.NewHub, presence.New, mirror.New, workspace.New, terminal.New, directory.New, chat.New, tunnel.New,
+			delivery.NewHub, presence.New, mirror.New, workspace.New, terminal.New, directory.New, tunnel.New,
 			ws.NewListener, cfg.newTunnelProxy, cfg.newHandler,
 		),
 		// What checks settings comes first, so that a bad one is refused before any file is made.
@@ -90,11 +101,11 @@ func (cfg GatewayConfig) routerConfig() delivery.RouterConfig {
 }
 
 func newSessions(
-	runs *chat.Service, router *delivery.Router, known *directory.Service, agents *presence.Service, requests *relay.Service,
+	runs allChat, peers session.Peers, router *delivery.Router, known *directory.Service, agents allAgents, requests *relay.Service,
 	store ports.CredentialStore, log *slog.Logger,
 ) *session.Service {
 	return session.New(session.Parts{
-		Chat: runs, Router: router, Directory: known, Presence: agents, Store: store, Archive: agentlink.Archive{Ask: requests.Ask}, Log: log,
+		Chat: runs, Peers: peers, Router: router, Directory: known, Presence: agents, Store: store, Archive: agentlink.Archive{Ask: requests.Ask}, Log: log,
 	})
 }
 
@@ -102,11 +113,11 @@ func (cfg GatewayConfig) tunnelConfig(f front) tunnel.Config {
 	return tunnel.Config{BasePath: f.proxy.BasePath, SendTimeout: cfg.RequestTimeout}
 }
 
-func (cfg GatewayConfig) newRelay(agents *presence.Service, m *mirror.Service, shares *share.Service) *relay.Service {
-	return relay.New(agents, m, shares, cfg.RequestTimeout)
+func (cfg GatewayConfig) newRelay(agents *presence.Service, all allAgents, m *mirror.Service, shares *share.Service) *relay.Service {
+	return relay.New(agents, all, m, shares, cfg.RequestTimeout)
 }
 
-func (cfg GatewayConfig) newShares(agents *presence.Service, store ports.CredentialStore, log *slog.Logger) *share.Service {
+func (cfg GatewayConfig) newShares(agents allAgents, store ports.CredentialStore, log *slog.Logger) *share.Service {
 	return share.New(agents, store, cfg.RequestTimeout, log)
 }
 
@@ -130,7 +141,8 @@ func (cfg GatewayConfig) openCredentials(lifecycle fx.Lifecycle) (ports.Credenti
 
 type useCases struct {
 	fx.In
-	Chat      *chat.Service
+	Agents    allAgents
+	Chat      allChat
 	Directory *directory.Service
 	Hub       *delivery.Hub
 	Mirror    *mirror.Service
@@ -143,17 +155,16 @@ type useCases struct {
 	Workspace *workspace.Service
 }
 
-func runUseCases(lifecycle fx.Lifecycle, u useCases) {
+func runUseCases(lifecycle fx.Lifecycle, u useCases, r reach) {
 	u.Presence.Observe(u.Mirror.AgentChanged)
-	u.Presence.Observe(u.Workspace.AgentChanged)
 	u.Presence.Observe(u.Tunnels.AgentChanged)
-	u.Presence.Observe(u.Chat.AgentChanged)
 	u.Mirror.OnAccessChange(u.Terminals.ReviewAccess)
+	r.Run(lifecycle)
+	runLoops(lifecycle, u.Presence.Run, u.Tunnels.Run)
+}
 
-	lifecycle.Append(fx.StartHook(u.Chat.Load))
-	lifecycle.Append(fx.StartHook(u.Sessions.Recover))
-	// They stop in the opposite order, so that chat's last commits are still delivered.
-	for _, loop := range []func(context.Context){u.Sessions.Run, u.Chat.Run, u.Presence.Run, u.Tunnels.Run} {
+func runLoops(lifecycle fx.Lifecycle, loops ...func(context.Context)) {
+	for _, loop := range loops {
 		var stop func()
 		lifecycle.Append(fx.StartStopHook(func() { stop = startLoop(loop) }, func() { stop() }))
 	}

@@ -29,7 +29,6 @@ import (
 	"github.com/patchbay/patchbay/adapters/ws/agentlink"
 	"github.com/patchbay/patchbay/adapters/ws/browserlink"
 	"github.com/patchbay/patchbay/adapters/ws/terminallink"
-	"github.com/patchbay/patchbay/app/internal/tunnel"
 	"github.com/patchbay/patchbay/domain/credentials"
 	"github.com/patchbay/patchbay/ports"
 	"github.com/patchbay/patchbay/web"
@@ -91,7 +90,7 @@ func listen(lifecycle fx.Lifecycle, address, flag string) (net.Listener, error) 
 // tunnelPort is the listener of TunnelAddr, if that is set.
 type tunnelPort struct{ net.Listener }
 
-func (cfg GatewayConfig) newTunnelProxy(lifecycle fx.Lifecycle, tunnels *tunnel.Service) (_ *tunnelproxy.Proxy, port tunnelPort, err error) {
+func (cfg GatewayConfig) newTunnelProxy(lifecycle fx.Lifecycle, tunnels allTunnels) (_ *tunnelproxy.Proxy, port tunnelPort, err error) {
 	origin := cfg.TunnelOrigin
 	if cfg.TunnelAddr != "" {
 		if port.Listener, err = listen(lifecycle, cfg.TunnelAddr, "--tunnel-addr"); err != nil {
@@ -119,20 +118,14 @@ func (cfg GatewayConfig) metricsToken() credentials.Hash {
 	return credentials.HashOf(cfg.MetricsToken)
 }
 
-func (cfg GatewayConfig) newHandler(f front, links *ws.Listener, tunnels *tunnelproxy.Proxy, u useCases, usage *ports.Usage, log *slog.Logger) http.Handler {
+func (cfg GatewayConfig) newHandler(f front, links *ws.Listener, tunnels *tunnelproxy.Proxy, u useCases, r reach, usage *ports.Usage, log *slog.Logger) http.Handler {
 	parts := httpapi.Parts{
-		Directory: u.Directory, Presence: u.Presence, Relay: u.Relay, Shares: u.Shares,
-		Ready: map[string]func(context.Context) error{
-			"credentials": u.Directory.Ready,
-			"journal":     func(context.Context) error { return u.Chat.Ready() },
-		},
+		Directory: u.Directory, Presence: u.Agents, Relay: u.Relay, Shares: u.Shares, Ready: r.Ready,
 		BrowserLink: browserlink.Handler(links, browserlink.UseCases{
-			Directory: u.Directory, Hub: u.Hub, Presence: u.Presence, Relay: u.Relay, Chat: u.Chat, Workspace: u.Workspace,
+			Directory: u.Directory, Hub: u.Hub, Presence: u.Agents, Relay: r.Relay, Chat: u.Chat, Workspace: u.Workspace,
 		}),
-		AgentLink: agentlink.Handler(links, agentlink.UseCases{
-			Directory: u.Directory, Presence: u.Presence, Chat: u.Chat, Mirror: u.Mirror, Sessions: u.Sessions, Tunnels: u.Tunnels, Workspace: u.Workspace,
-		}),
-		TerminalLink: terminallink.Handler(links, terminallink.UseCases{Directory: u.Directory, Terminals: u.Terminals}),
+		AgentLink:    agentlink.Handler(links, r.AgentLink),
+		TerminalLink: terminallink.Handler(links, r.TerminalLink),
 		JSONLink: jsonlink.Handler(links,
 			jsonlink.Config{Version: cfg.Version, TickPeriod: cfg.JSONTickPeriod, MaxUnsentBytes: cfg.JSONMaxBufferedBytes},
 			jsonlink.UseCases{Directory: u.Directory, Sessions: u.Sessions}),
@@ -162,7 +155,7 @@ type httpParts struct {
 	Listener   net.Listener
 	Links      *ws.Listener
 	Router     *delivery.Router
-	Tunnels    *tunnel.Service
+	Tunnels    allTunnels
 	Proxy      *tunnelproxy.Proxy
 	TunnelPort tunnelPort
 	Log        *slog.Logger

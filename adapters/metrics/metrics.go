@@ -65,6 +65,9 @@ func (s Sources) collect(out chan<- prometheus.Metric) {
 	counter("failed_sign_ins_total", "Refused hellos and API calls.", &u.FailedSignIns)
 	counter("commit_failures_total", "Journal commits that failed.", &u.CommitFailures)
 	counter("runs_finished_total", "Runs that their agent ended with a terminal record.", &u.Terminals)
+	counter("cluster_events_sent_total", "Events sent to other nodes.", &u.EventsCrossed)
+	counter("cluster_events_filled_total", "Events fetched from an agent's node after a hole.", &u.EventsFilled)
+	out <- prometheus.MustNewConstMetric(describe("cluster_peers", "Other nodes that this one reaches."), prometheus.GaugeValue, float64(u.PeersActive.Load()))
 	histogram("commit_seconds", "Time for one journal commit.", &u.Commit)
 	histogram("delivery_seconds", "Time from a batch's arrival until it is stored and in its viewers' queues.", &u.Delivery)
 

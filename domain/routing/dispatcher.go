@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/patchbay/patchbay/domain/agents"
+	"github.com/patchbay/patchbay/domain/journal"
 	"github.com/patchbay/patchbay/domain/sessions"
 	"github.com/patchbay/patchbay/domain/subscriptions"
 )
@@ -23,21 +24,23 @@ type Config struct {
 
 	// Dropped is called for each frame that a slow client is spared.
 	Dropped func()
-	// Post sends to a peer gateway.
-	Post func(peer string, p Post)
+	// Interested, if set, hears each change of interest.
+	Interested func(Interest)
 }
 
 // Storage answers a dispatcher's questions. None is asked for each token or tool event.
 type Storage interface {
 	// SessionOf returns the name of a run's session, or "". conversation may be empty.
 	SessionOf(run Run, conversation string) string
+	// ConversationOf returns "" for a session that has none yet.
+	ConversationOf(key sessions.Key) string
 	// Parent returns the key of the session that spawned this one, or "".
 	Parent(key sessions.Key) (string, error)
 	Describe(key sessions.Key, conversation string) sessions.Row
 	DefaultAgent() agents.ID
 }
 
-// Dispatcher routes the events of runs to clients, nodes and peers.
+// Dispatcher routes the events of runs to clients and nodes.
 type Dispatcher struct {
 	config   Config
 	storage  Storage
@@ -50,8 +53,8 @@ type Dispatcher struct {
 	followers subscriptions.Index[*Client, sessions.Key]
 	tools     toolRecipients
 	nodes     nodes
-	peers     map[string]struct{}
-	declared  []sessions.Key // to peers
+	homes     map[sessions.Key]journal.Key // of the sessions that nodes follow
+	declared  Interest
 
 	replay *replay // set in a dispatcher that only retells the past
 }
@@ -66,8 +69,6 @@ type run struct {
 	isDefault    bool // known only for a global session
 	row          *sessions.Row
 	place        *place
-	// peer is the gateway that owns the run, if that is another; parent is what it said of the lineage.
-	peer, parent string
 
 	seq         int64
 	generation  int64
@@ -91,7 +92,7 @@ type run struct {
 func New(config Config, storage Storage) *Dispatcher {
 	return &Dispatcher{
 		config: config, storage: storage, lineages: newLineages(), runs: map[Run]*run{},
-		clients: map[*Client]struct{}{}, watchers: map[*Client]struct{}{}, peers: map[string]struct{}{},
+		clients: map[*Client]struct{}{}, watchers: map[*Client]struct{}{}, homes: map[sessions.Key]journal.Key{},
 		tools: toolRecipients{expires: map[Run]time.Time{}}, nodes: nodes{current: map[nodeID]*Client{}},
 	}
 }
@@ -103,10 +104,8 @@ func newRun(id Run) *run {
 	}
 }
 
-// Dispatch routes one event of a run of this gateway.
-func (d *Dispatcher) Dispatch(e Event, now time.Time) { d.dispatch(e, "", now) }
-
-func (d *Dispatcher) dispatch(e Event, peer string, now time.Time) {
+// Dispatch routes one event of a run.
+func (d *Dispatcher) Dispatch(e Event, now time.Time) {
 	r := d.runs[e.Run]
 	if r == nil {
 		r = newRun(e.Run)
@@ -114,9 +113,7 @@ func (d *Dispatcher) dispatch(e Event, peer string, now time.Time) {
 			d.runs[e.Run] = r
 		}
 	}
-	r.peer, r.parent = peer, e.SpawnedBy
 	d.locate(r, e)
-	d.forward(r, e)
 	if e.Stream == StreamLifecycle && d.suppress(r, e) {
 		return
 	}
@@ -132,7 +129,7 @@ func (d *Dispatcher) dispatch(e Event, peer string, now time.Time) {
 	case StreamPrompt:
 		d.prompt(r, e)
 	case streamUnderWay:
-		d.takeUp(r, e)
+		r.takeUp(e)
 	case StreamTool:
 		if !r.muted {
 			d.tool(r, e, now)

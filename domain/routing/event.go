@@ -58,8 +58,6 @@ type Event struct {
 	Conversation string
 	// Position is zero for an event that is not in its conversation's window.
 	Position Position
-	// SpawnedBy is set by a peer, which has looked it up.
-	SpawnedBy string
 
 	Text string
 	Life Life

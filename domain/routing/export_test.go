@@ -7,7 +7,7 @@ func (d *Dispatcher) Residue() (held []string) {
 	for name, n := range map[string]int{
 		"runs": len(d.runs), "clients": len(d.clients), "watchers": len(d.watchers), "followed sessions": len(d.followers.Followed()),
 		"runs with tool recipients": len(d.tools.index.Followed()), "tool timers": len(d.tools.expires),
-		"sessions with nodes": len(d.nodes.index.Followed()), "nodes": len(d.nodes.current), "declared keys": len(d.declared),
+		"sessions with nodes": len(d.nodes.index.Followed()), "nodes": len(d.nodes.current), "declared keys": len(d.declared) + len(d.homes),
 	} {
 		if n > 0 {
 			held = append(held, fmt.Sprint(n, " ", name))

@@ -114,23 +114,9 @@ func (d *Dispatcher) finalise(r *run, phase string, result Result, atMilli int64
 	}
 }
 
-// underWay is what another dispatcher needs to take up a run. If an error is pending, its time is when that is due.
-func (r *run) underWay() Event {
-	e := Event{Run: r.Run, Stream: streamUnderWay, Seq: r.seq, Generation: r.generation, Text: string(r.answer.buffer)}
-	if r.failure != nil {
-		e.Life, e.AtMilli = r.failure.Life, r.failure.at.UnixMilli()
-	}
-	e.Life.StartedAt, e.Life.Revival = r.startedAt, r.muted
-	return e
-}
-
 // takeUp starts from the middle of a run.
-func (d *Dispatcher) takeUp(r *run, e Event) {
-	r.generation, r.startedAt, r.muted, r.prompted = e.Generation, e.Life.StartedAt, e.Life.Revival, true
+func (r *run) takeUp(e Event) {
+	r.generation, r.startedAt, r.prompted = e.Generation, e.Life.StartedAt, true
 	r.answer.set(e)
 	r.answer.markSent()
-	if e.Life.Phase == PhaseError {
-		r.failure = &failure{e.Life, time.UnixMilli(e.AtMilli)}
-		d.wake(r.failure.at)
-	}
 }

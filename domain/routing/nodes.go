@@ -7,17 +7,13 @@ import (
 	"github.com/patchbay/patchbay/domain/subscriptions"
 )
 
-// nodeID names a node-role client, or else a peer gateway.
-type nodeID struct{ token, device, peer string }
+// nodeID names a node-role client.
+type nodeID struct{ token, device string }
 
 func idOf(c *Client) nodeID { return nodeID{token: c.Grant.TokenID, device: c.NodeID} }
 
-var (
-	// bareGlobal stands for the global session of whichever agent is the default.
-	bareGlobal = sessions.Key{Name: sessions.Global}
-	// everySession is for peers only.
-	everySession = sessions.Key{Name: "*"}
-)
+// bareGlobal stands for the global session of whichever agent is the default.
+var bareGlobal = sessions.Key{Name: sessions.Global}
 
 // nodes holds who follows which session, and each node-role client's newest connection.
 type nodes struct {
@@ -81,12 +77,4 @@ func (n *nodes) clientsOf(key sessions.Key, agentIsDefault bool) iter.Seq[*Clien
 			}
 		}
 	}
-}
-
-// peerKeys are those under which a peer can ask for a session. It knows best which agent is its default.
-func peerKeys(key sessions.Key) []sessions.Key {
-	if key.Name == sessions.Global {
-		return []sessions.Key{key, everySession, bareGlobal}
-	}
-	return []sessions.Key{key, everySession}
 }

@@ -85,9 +85,6 @@ func (r *run) origin(seq int64) origin {
 }
 
 func (d *Dispatcher) parentOf(r *run) string {
-	if r.peer != "" {
-		return r.parent
-	}
 	return d.lineages.parentOf(r.key, d.storage)
 }
 

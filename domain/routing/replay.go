@@ -32,7 +32,9 @@ func (d *Dispatcher) reach(at Cursor) {
 }
 
 func (d *Dispatcher) retelling(c *Client, from Cursor) *Dispatcher {
-	past := New(d.config, d.storage)
+	config := d.config
+	config.Interested = nil
+	past := New(config, d.storage)
 	past.lineages, past.replay = d.lineages, &replay{client: c, from: from}
 	return past
 }

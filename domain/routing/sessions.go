@@ -77,6 +77,7 @@ func (d *Dispatcher) InFlight(key sessions.Key, now time.Time) *InFlight {
 // Changed tells the watchers of sessions that one was created, patched or deleted.
 func (d *Dispatcher) Changed(key sessions.Key, row sessions.Row, reason string, now time.Time) {
 	d.lineages.forget(key)
+	d.Rebound(key)
 	for _, r := range d.runs {
 		if r.key == key {
 			r.row = new(row)

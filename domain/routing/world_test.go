@@ -73,14 +73,15 @@ func (w *world) wantEmpty() {
 
 // storage counts its reads.
 type storage struct {
-	session, parent string
-	verbosity       sessions.Verbosity
-	fault           error
+	session, parent, conversation string
+	verbosity                     sessions.Verbosity
+	fault                         error
 
 	lookups, parentReads, otherReads int
 }
 
 func (s *storage) SessionOf(routing.Run, string) string { s.lookups++; return s.session }
+func (s *storage) ConversationOf(sessions.Key) string   { return s.conversation }
 func (s *storage) DefaultAgent() agents.ID              { s.otherReads++; return laptop }
 func (s *storage) Parent(sessions.Key) (string, error)  { s.parentReads++; return s.parent, s.fault }
 

@@ -44,22 +44,28 @@ type UseCases struct {
 	Presence interface {
 		Status(agent agents.ID) agents.Status
 	}
-	Relay interface {
-		Forward(ctx context.Context, from ports.Caller, request relay.Request, envelope []byte) (ports.Reply, error)
-	}
-	Chat interface {
-		Prepare(ctx context.Context, agent agents.ID) (agents.Status, error)
-		Submit(ctx context.Context, from ports.Caller, command *runs.Command) error
-		Cancel(agent agents.ID, conversation, onlyRun string) (runID string, err error)
-		Subscribe(from ports.Caller, conversation string, cursor subscriptions.Cursor) error
-		Unsubscribe(from ports.Caller, conversation string)
-		Activities() []*ports.Message
-	}
+	Relay     Relay
+	Chat      Chat
 	Workspace interface {
 		Subscribe(from ports.Caller, workdir string) error
 		Unsubscribe(from ports.Caller, workdir string)
 		Leave(viewer ports.Outbox)
 	}
+}
+
+// Relay passes requests to agents.
+type Relay interface {
+	Forward(ctx context.Context, from ports.Caller, request relay.Request, envelope []byte) (ports.Reply, error)
+}
+
+// Chat runs conversations.
+type Chat interface {
+	Prepare(ctx context.Context, agent agents.ID) (agents.Status, error)
+	Submit(ctx context.Context, from ports.Caller, command *runs.Command) error
+	Cancel(agent agents.ID, conversation, onlyRun string) (runID string, err error)
+	Subscribe(from ports.Caller, conversation string, cursor subscriptions.Cursor) error
+	Unsubscribe(from ports.Caller, conversation string)
+	Activities() []*ports.Message
 }
 
 // viewer is one browser's link.

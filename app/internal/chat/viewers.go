@@ -1,7 +1,6 @@
 package chat
 
 import (
-
 	"github.com/patchbay/patchbay/app/internal/delivery"
 	"github.com/patchbay/patchbay/domain/journal"
 	"github.com/patchbay/patchbay/domain/runs"

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/patchbay/patchbay/app/internal/delivery"
@@ -14,8 +15,8 @@ type feed struct {
 	epoch string
 	// cursors has the last seq that the hub was shown, for each conversation that it follows.
 	cursors map[string]int64
-	// whole means that the router follows them all, and unbriefed that it has yet to learn which runs are under way.
-	whole, unbriefed bool
+	// heard is the conversations that the router wants, and briefed those of them whose runs under way it knows.
+	heard, briefed routing.Interest
 
 	// lapses counts the times that events may have been missed, and mended those that a survey has covered.
 	lapses, mended int
@@ -23,7 +24,8 @@ type feed struct {
 }
 
 func (f *feed) behind() bool { return f.mended != f.lapses }
-func (f *feed) routed() bool { return f.whole && !f.unbriefed }
+
+func (f *feed) unbriefed(key journal.Key) bool { return f.heard.Covers(key) && !f.briefed.Covers(key) }
 
 // step is a commit of the agent's node.
 type step struct{ Step *delivery.Step }
@@ -58,7 +60,7 @@ func (s *seat) show(committed delivery.Step) {
 	if len(committed.Events) > 0 {
 		committed.Events = s.unseen(&committed)
 	}
-	s.Hub.Show(&committed, s.feed.routed())
+	s.Hub.Show(&committed, s.feed.briefed.Covers(committed.Key))
 }
 
 // unseen returns the events that come next for this node. Those after a hole are left to a survey.
@@ -69,7 +71,7 @@ func (s *seat) unseen(committed *delivery.Step) []journal.Event {
 		return nil
 	}
 	at, known := f.cursors[committed.Conversation]
-	if committed.Epoch == f.epoch && (known && events[0].Seq <= at+1 || !known && committed.Opens && !f.unbriefed) {
+	if committed.Epoch == f.epoch && (known && events[0].Seq <= at+1 || !known && committed.Opens && !f.unbriefed(committed.Key)) {
 		f.cursors[committed.Conversation] = max(at, events[len(events)-1].Seq)
 		return journal.After(events, at)
 	}
@@ -80,7 +82,8 @@ func (s *seat) unseen(committed *delivery.Step) []journal.Event {
 }
 
 func (s *seat) follows(conversation string) bool {
-	return s.feed.whole || s.Hub.Followed(delivery.Topic{Agent: s.agent, Conversation: conversation})
+	key := journal.Key{Agent: s.agent, Conversation: conversation}
+	return s.feed.heard.Covers(key) || s.Hub.Followed(topicOf(key))
 }
 
 // inStep runs then if a conversation, as the agent's node has just described it, meets this node's events without a gap.
@@ -104,18 +107,21 @@ func (s *seat) inStep(conversation, epoch string, latest int64, then func()) err
 	return nil
 }
 
-// listen starts or stops the flow of the agent's events to the router.
-func (s *seat) listen(whole bool) {
+// listen changes which of the agent's conversations reach the router.
+func (s *seat) listen(heard routing.Interest) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.feed.whole == whole {
+	f := &s.feed
+	if slices.Equal(f.heard, heard) {
 		return
 	}
 	s.dropIdleCursors()
-	if s.feed.whole, s.feed.unbriefed = whole, whole; whole {
+	briefed := f.briefed.And(heard).In(s.agent)
+	if !slices.Equal(briefed, f.briefed) {
+		s.Router.Do(func(d *routing.Dispatcher, _ time.Time) { d.Retain(s.agent, briefed) })
+	}
+	if f.heard, f.briefed = heard, briefed; !slices.Equal(heard, briefed) || f.behind() {
 		s.resync()
-	} else {
-		s.Router.Do(func(d *routing.Dispatcher, _ time.Time) { d.Forget(s.agent) })
 	}
 }
 
@@ -126,7 +132,7 @@ func (s *seat) prune() {
 }
 
 func (s *seat) dropIdleCursors() {
-	if !s.feed.whole {
+	if !s.feed.heard.Covers(journal.Key{Agent: s.agent}) {
 		maps.DeleteFunc(s.feed.cursors, func(conversation string, _ int64) bool { return !s.follows(conversation) })
 	}
 }

@@ -38,7 +38,7 @@ type Parts struct {
 	Router   *delivery.Router
 	Presence *presence.Service
 	// NewChat makes the chat of one agent, for one term of its lease.
-	NewChat func(ports.Journal) *chat.Service
+	NewChat func(ports.Journal, *slog.Logger) *chat.Service
 	Usage   *ports.Usage
 	Log     *slog.Logger
 }

@@ -43,7 +43,8 @@ func (n *Node) seatFor(agent agents.ID) *seat {
 	}
 	n.mu.RLock()
 	defer n.mu.RUnlock()
-	fresh := &seat{Node: n, agent: agent, watches: map[*peer][]string{}, feed: feed{cursors: map[string]int64{}, whole: n.listened.Covers(agent)}}
+	heard := n.listened.In(agent) // a new agent has no past to be briefed on
+	fresh := &seat{Node: n, agent: agent, watches: map[*peer][]string{}, feed: feed{cursors: map[string]int64{}, heard: heard, briefed: heard}}
 	s, _ := n.seats.LoadOrStore(agent, fresh)
 	return s.(*seat)
 }

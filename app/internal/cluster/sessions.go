@@ -104,14 +104,21 @@ func (q turn) answer(c *call) error {
 	return err
 }
 
-// Changed is session's, on every node whose router follows the agent.
+// Patched is session.Peers'.
+func (n Sessions) Patched(key sessions.Key) { n.sendToAll(sessionPatched{key}) }
+
+type sessionPatched struct{ Key sessions.Key }
+
+func (m sessionPatched) arrive(p *peer) { p.node.local.Sessions.Reload(m.Key) }
+
+// Changed is session's, on every node that follows the conversation.
 func (n Sessions) Changed(agent agents.ID, change sessions.Change) {
 	n.local.Sessions.Changed(agent, change)
 	Chat(n).After(agent, func() {
 		n.mu.RLock()
 		defer n.mu.RUnlock()
 		for p := range n.peers {
-			if n.wanted(p, journal.Key{Agent: agent}) {
+			if n.wanted(p, journal.Key{Agent: agent, Conversation: change.ID}) {
 				p.send(sessionChanged{agent, change})
 			}
 		}

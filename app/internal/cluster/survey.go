@@ -15,8 +15,8 @@ import (
 // survey asks an agent's node for what follows the cursors, in the conversations that the asker wants.
 type survey struct {
 	Cursors map[string]int64
-	// Brief asks for the whole windows of runs under way, and for none of the past of a conversation without a cursor.
-	Brief bool
+	// For what is Heard and not Briefed it asks for the whole windows of runs under way, and for no other past without a cursor.
+	Heard, Briefed routing.Interest
 }
 
 type findings struct {
@@ -34,9 +34,9 @@ func (q survey) answer(c *call) error {
 		found := findings{Epoch: epoch}
 		for _, b := range backlogs {
 			at, known := q.Cursors[b.Conversation]
-			switch {
-			case q.Brief && b.Unsettled:
-			case q.Brief && !known:
+			switch brief := q.Heard.Covers(b.Key) && !q.Briefed.Covers(b.Key); {
+			case brief && b.Unsettled:
+			case brief && !known:
 				b = runs.Backlog{Key: b.Key, Epoch: b.Epoch, EvictedThrough: b.LatestSeq()}
 			case known && at >= b.LatestSeq() && len(endedUnseen(b, at)) == 0:
 				continue
@@ -76,12 +76,12 @@ func (s *seat) keepSurveying() {
 			return
 		}
 		s.dropIdleCursors()
-		q, lapses := survey{Cursors: maps.Clone(f.cursors), Brief: f.unbriefed}, f.lapses
+		q, lapses := survey{Cursors: maps.Clone(f.cursors), Heard: f.heard, Briefed: f.briefed}, f.lapses
 		s.mu.Unlock()
 
 		ctx, cancel := context.WithTimeout(s.ctx, time.Minute)
 		err := r.ask(ctx, q, func(result any) error {
-			s.mend(result.(findings), q.Brief, lapses)
+			s.mend(result.(findings), lapses)
 			return nil
 		})
 		if cancel(); err != nil {
@@ -90,7 +90,7 @@ func (s *seat) keepSurveying() {
 	}
 }
 
-func (s *seat) mend(found findings, brief bool, lapses int) {
+func (s *seat) mend(found findings, lapses int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	f := &s.feed
@@ -102,13 +102,15 @@ func (s *seat) mend(found findings, brief bool, lapses int) {
 		f.epoch = found.Epoch
 	}
 	// A briefing must be of the moment at which events start to reach the router.
-	briefing := brief && f.unbriefed && lapses == f.lapses
+	current := lapses == f.lapses
 	for _, b := range found.Backlogs {
 		if s.follows(b.Conversation) {
-			s.fill(b, briefing)
+			s.fill(b, current && f.unbriefed(b.Key))
 		}
 	}
-	f.mended, f.unbriefed = lapses, f.unbriefed && !briefing
+	if f.mended = lapses; current {
+		f.briefed = f.heard
+	}
 }
 
 // fill shows the hub the part of a conversation that it has missed.
@@ -119,14 +121,14 @@ func (s *seat) fill(b runs.Backlog, briefing bool) {
 		s.Hub.Reset(topicOf(b.Key))
 	}
 	missed := routing.Committed{Key: b.Key, Epoch: b.Epoch, Events: journal.After(b.Events, at), Notes: b.Notes}
-	s.Hub.Show(&delivery.Step{Committed: missed}, f.routed())
-	if !f.unbriefed {
+	s.Hub.Show(&delivery.Step{Committed: missed}, f.briefed.Covers(b.Key))
+	if !f.unbriefed(b.Key) {
 		s.Usage.EventsFilled.Add(int64(len(missed.Events)))
 	}
 	switch {
 	case briefing && b.Unsettled:
 		s.Router.Do(func(d *routing.Dispatcher, now time.Time) { d.Refill(b, now) })
-	case f.routed():
+	case f.briefed.Covers(b.Key):
 		s.Router.Do(func(d *routing.Dispatcher, now time.Time) {
 			over := slices.DeleteFunc(endedUnseen(b, at), func(n runs.Note) bool { return !d.Live(routing.Run{Agent: s.agent, ID: n.RunID}) })
 			d.Take(routing.Committed{Key: b.Key, Epoch: b.Epoch, Unseen: over}, now)

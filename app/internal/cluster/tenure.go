@@ -85,7 +85,7 @@ func (s *seat) take(ctx context.Context, begin taker) error {
 // open reads the journal, and then tells every node.
 func (s *seat) open(ctx context.Context, lease ports.Lease, leased ports.LeasedJournal) error {
 	t := &tenure{LeasedJournal: leased, seat: s, term: lease.Term}
-	t.chat = s.NewChat(t)
+	t.chat = s.NewChat(t, s.Log.With("agent_id", s.agent))
 
 	s.mu.Lock()
 	if s.speaking = s.lease.Term == lease.Term; !s.speaking {

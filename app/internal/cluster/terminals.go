@@ -140,7 +140,9 @@ func (f *farLink) Send(m *ports.Message) error {
 	return nil
 }
 
-func (f *farLink) Close(reason ports.CloseReason) { f.peer.send(terminalOut{Link: f.link, Close: &reason}) }
+func (f *farLink) Close(reason ports.CloseReason) {
+	f.peer.send(terminalOut{Link: f.link, Close: &reason})
+}
 
 // terminalOut is a frame from a board to a link, or the link's end.
 type terminalOut struct {

@@ -71,27 +71,17 @@ func (n *Node) count(topic delivery.Topic, wanted bool) {
 func (n hubPeers) Listened(interest routing.Interest) {
 	n.mu.Lock()
 	// The new come first, so that what stays wanted never lapses.
-	for _, topic := range topicsOf(interest) {
-		n.count(topic, true)
+	for _, key := range interest {
+		n.count(topicOf(key), true)
 	}
-	for _, topic := range topicsOf(n.listened) {
-		n.count(topic, false)
+	for _, key := range n.listened {
+		n.count(topicOf(key), false)
 	}
 	n.listened = interest
 	n.mu.Unlock()
 	for s := range n.eachSeat {
-		s.listen(interest.Covers(s.agent))
+		s.listen(interest.In(s.agent))
 	}
-}
-
-func topicsOf(interest routing.Interest) (topics []delivery.Topic) {
-	if interest.All {
-		return []delivery.Topic{{}}
-	}
-	for _, agent := range interest.Agents {
-		topics = append(topics, delivery.Topic{Agent: agent})
-	}
-	return topics
 }
 
 // Settle implements delivery.Peers.

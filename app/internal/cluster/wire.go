@@ -17,7 +17,7 @@ func init() {
 		// Messages.
 		"request": request{}, "answer": answer{}, "withdrawal": withdrawal{},
 		"want": want{}, "holding": holding{}, "news": news{}, "step": step{},
-		"watching": watching{}, "folder changed": folderChanged{}, "session changed": sessionChanged{},
+		"watching": watching{}, "folder changed": folderChanged{}, "session changed": sessionChanged{}, "session patched": sessionPatched{},
 		"terminal in": terminalIn{}, "terminal out": terminalOut{}, "tunnel close": tunnelClose{},
 
 		// Questions.

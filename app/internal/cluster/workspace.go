@@ -75,4 +75,6 @@ type folderChanged struct {
 	Payload []byte
 }
 
-func (m folderChanged) arrive(p *peer) { p.node.local.Workspace.Activity(m.Agent, m.Workdir, m.Payload) }
+func (m folderChanged) arrive(p *peer) {
+	p.node.local.Workspace.Activity(m.Agent, m.Workdir, m.Payload)
+}

@@ -16,9 +16,9 @@ type Peers interface {
 	Reveal(*Step)
 	// Followed says that a conversation has its first viewer, or has lost its last. It must not call the hub.
 	Followed(topic Topic, followed bool)
-	// Listened says which agents' events the router's clients can hear.
+	// Listened says which conversations the router's clients can hear.
 	Listened(routing.Interest)
-	// Settle waits a little for the router to learn of those agents' runs under way.
+	// Settle waits a little for the router to learn of their runs under way.
 	Settle()
 }
 

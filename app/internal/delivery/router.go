@@ -8,6 +8,7 @@ import (
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/routing"
 	"github.com/patchbay/patchbay/domain/runs"
+	"github.com/patchbay/patchbay/domain/sessions"
 	"github.com/patchbay/patchbay/ports"
 )
 
@@ -30,11 +31,11 @@ type Sessions interface {
 // Task runs on the router's goroutine, in order with the events of runs. It must not wait for a peer.
 type Task = func(d *routing.Dispatcher, now time.Time)
 
-// Router is the part of a Hub that serves JSON clients, nodes and peer gateways. It owns the one
+// Router is the part of a Hub that serves JSON clients and nodes. It owns the one
 // dispatcher, on a goroutine of its own, so that throttling and lookups never delay a protobuf viewer.
 type Router struct {
 	config   RouterConfig
-	bus      ports.Bus
+	hub      *Hub
 	sessions Sessions      // owned by Run
 	ready    chan struct{} // has a value while there may be tasks
 
@@ -44,9 +45,9 @@ type Router struct {
 }
 
 // NewRouter adds a router to a hub that has no viewers yet.
-func NewRouter(hub *Hub, config RouterConfig, bus ports.Bus, usage *ports.Usage) *Router {
-	config.Post, config.Dropped = bus.Post, func() { usage.DroppedFrames.Add(1) }
-	r := &Router{config: config, bus: bus, ready: make(chan struct{}, 1)}
+func NewRouter(hub *Hub, config RouterConfig, usage *ports.Usage) *Router {
+	config.Dropped = func() { usage.DroppedFrames.Add(1) }
+	r := &Router{config: config, hub: hub, ready: make(chan struct{}, 1)}
 	r.drained.L, hub.router = &r.mu, r
 	return r
 }
@@ -72,27 +73,37 @@ func (r *Router) Wait(task Task) {
 	<-done
 }
 
-func (r *Router) take(step routing.Committed, updates []runs.Update) {
+// Settle waits a little, in a cluster, for the dispatcher to learn of the runs that a new client can hear.
+func (r *Router) Settle() {
+	if r.hub.peers != nil {
+		r.hub.peers.Settle()
+	}
+}
+
+func (r *Router) awaitRoom() {
 	r.mu.Lock()
+	defer r.mu.Unlock()
 	for len(r.tasks) > maxTasks {
 		r.drained.Wait()
 	}
-	r.mu.Unlock()
+}
+
+func (r *Router) take(step routing.Committed, updates []runs.Update) {
 	r.Do(func(d *routing.Dispatcher, now time.Time) {
 		for _, update := range updates {
 			r.sessions.Updated(step.Agent, update)
+			d.Rebound(sessions.KeyOf(step.Agent, update.Session))
 		}
 		d.Take(step, now)
 	})
 }
 
-// Run serves tasks, timers and the bus until ctx ends.
-func (r *Router) Run(ctx context.Context, sessions Sessions) {
-	r.sessions = sessions
-	d := routing.New(r.config.Config, sessions)
-	defer r.bus.Join(func(peer string, post routing.Post) {
-		r.Do(func(d *routing.Dispatcher, now time.Time) { d.Receive(peer, post, now) })
-	})()
+// Run serves tasks and timers until ctx ends.
+func (r *Router) Run(ctx context.Context, storage Sessions) {
+	if r.sessions = storage; r.hub.peers != nil {
+		r.config.Interested = r.hub.peers.Listened
+	}
+	d := routing.New(r.config.Config, storage)
 	tick, timer := time.NewTicker(r.config.TickPeriod), time.NewTimer(0)
 	defer tick.Stop()
 	defer timer.Stop()

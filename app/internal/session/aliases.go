@@ -150,7 +150,17 @@ func (s *Service) Patch(ctx context.Context, c *routing.Client, address sessions
 		row = d.Current(session.Key, s.row(session, sessions.Summary{UpdatedAt: now.UnixMilli()}))
 		d.Changed(session.Key, row, routing.Patched, now)
 	})
+	s.Peers.Patched(session.Key)
 	return row, nil
+}
+
+// Reload takes word that another gateway has patched a session.
+func (s *Service) Reload(key sessions.Key) {
+	s.Router.Do(func(d *routing.Dispatcher, now time.Time) {
+		session, err := s.known(context.Background(), key)
+		s.logFailure(key.Agent, err)
+		d.Changed(key, s.row(session, sessions.Summary{UpdatedAt: now.UnixMilli()}), routing.Patched, now)
+	})
 }
 
 // Changed takes an agent's news of a conversation. It waits its turn behind the binding that may name it.

@@ -30,7 +30,7 @@ func (s *Service) Send(ctx context.Context, c *routing.Client, prompt sessions.P
 		return err
 	}
 	if _, repeated := s.Chat.Find(session.Agent, command.Key); !repeated {
-		release, err := s.takeTurn(ctx, session.Key)
+		release, err := s.Peers.Take(ctx, session.Key)
 		if err != nil {
 			return err
 		}
@@ -95,32 +95,6 @@ func (r *receiptTaker) Send(m *ports.Message) error {
 }
 
 func (*receiptTaker) Close(ports.CloseReason) {}
-
-// takeTurn keeps two first prompts from each making a conversation.
-func (s *Service) takeTurn(ctx context.Context, key sessions.Key) (release func(), err error) {
-	for {
-		s.mu.Lock()
-		through, busy := s.sending[key]
-		if !busy {
-			through = make(chan struct{})
-			s.sending[key] = through
-		}
-		s.mu.Unlock()
-		if !busy {
-			return func() {
-				s.mu.Lock()
-				defer s.mu.Unlock()
-				delete(s.sending, key)
-				close(through)
-			}, nil
-		}
-		select {
-		case <-through:
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
-}
 
 // prepare finds the conversation for a prompt, or notes that the prompt is to make one.
 func (s *Service) prepare(ctx context.Context, key sessions.Key, idempotencyKey string) (sessions.Session, error) {

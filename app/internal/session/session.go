@@ -10,10 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/patchbay/patchbay/app/internal/chat"
 	"github.com/patchbay/patchbay/app/internal/delivery"
 	"github.com/patchbay/patchbay/app/internal/directory"
-	"github.com/patchbay/patchbay/app/internal/presence"
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/credentials"
 	"github.com/patchbay/patchbay/domain/journal"
@@ -32,12 +30,33 @@ type Archive interface {
 	Withdraw(ctx context.Context, agent agents.ID, conversation, runID string) (bool, error)
 }
 
+// Chat is what sessions need of package chat, which describes the methods.
+type Chat interface {
+	Submit(ctx context.Context, from ports.Caller, command *runs.Command) error
+	Cancel(agent agents.ID, conversation, onlyRun string) (runID string, err error)
+	Find(agent agents.ID, key string) (runs.Receipt, bool)
+	Locate(agent agents.ID, runID string) (note runs.Note, conversation string, known bool)
+	Notes(agent agents.ID, conversation string) []runs.Note
+	Conversation(agent agents.ID, name string) string
+	Backlog(key journal.Key, then func(runs.Backlog)) error
+	After(agent agents.ID, then func())
+}
+
+// Peers is what the gateways that share the sessions must agree on.
+type Peers interface {
+	// Take is that of Turns.
+	Take(ctx context.Context, key sessions.Key) (release func(), err error)
+	// Patched has the others Reload a session.
+	Patched(key sessions.Key)
+}
+
 // Parts is what a Service stands on.
 type Parts struct {
-	Chat      *chat.Service
+	Chat      Chat
+	Peers     Peers
 	Router    *delivery.Router
 	Directory *directory.Service
-	Presence  *presence.Service
+	Presence  interface{ Online(agent agents.ID) bool }
 	Store     ports.SessionStore
 	Archive   Archive
 	Log       *slog.Logger
@@ -50,13 +69,12 @@ type Service struct {
 	editing sync.Mutex
 
 	mu      sync.Mutex
-	sending map[sessions.Key]chan struct{} // closed when that send is through
-	updated chan struct{}                  // closed and replaced when a first prompt is bound or fails
+	updated chan struct{} // closed and replaced when a first prompt is bound or fails
 }
 
 // New returns a service that is ready once Run is running.
 func New(parts Parts) *Service {
-	return &Service{Parts: parts, sending: map[sessions.Key]chan struct{}{}, updated: make(chan struct{})}
+	return &Service{Parts: parts, updated: make(chan struct{})}
 }
 
 // Run delivers events until ctx ends.
@@ -68,6 +86,7 @@ func (s *Service) Join(c *routing.Client, welcome func()) {
 		welcome()
 		d.Join(c)
 	})
+	s.Router.Settle()
 }
 
 // Leave forgets a client. Its runs go on.

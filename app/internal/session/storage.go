@@ -21,6 +21,12 @@ func (s storage) SessionOf(run routing.Run, conversation string) string {
 	return s.ofConversation(context.Background(), run.Agent, conversation).Name
 }
 
+func (s storage) ConversationOf(key sessions.Key) string {
+	session, err := s.known(context.Background(), key)
+	s.logFailure(key.Agent, err)
+	return session.Conversation
+}
+
 func (s storage) Parent(key sessions.Key) (string, error) {
 	session, err := s.stored(context.Background(), key)
 	return session.SpawnedBy, err

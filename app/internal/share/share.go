@@ -3,14 +3,13 @@
 package share
 
 import (
-	"github.com/google/uuid"
 	"context"
 	"errors"
+	"github.com/google/uuid"
 	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
-
 
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/credentials"

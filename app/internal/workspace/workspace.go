@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync"
 
-
 	"github.com/patchbay/patchbay/app/internal/presence"
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/subscriptions"
