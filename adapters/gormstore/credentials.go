@@ -15,6 +15,7 @@ import (
 )
 
 // The first format is the LiveAgent gateway's own, so its database opens as it is.
+// PostgreSQL runs these too, through inPostgresTypes, so they keep to SQL that both know.
 var credentialMigrations = []string{`
 CREATE TABLE IF NOT EXISTS agents (
 	agent_id        TEXT PRIMARY KEY,
@@ -155,20 +156,22 @@ type claimRow struct {
 
 func (claimRow) TableName() string { return "claims" }
 
-// Claim implements ports.CredentialStore.
-func (c *Credentials) Claim(ctx context.Context, secret credentials.Hash, id agents.ID) (owner agents.ID, err error) {
-	err = c.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		if owner, err = ownerOf(tx, secret); err != nil || owner != "" {
-			return err
+// Claim implements ports.CredentialStore. The secret's unique index decides between nodes that claim at once.
+func (c *Credentials) Claim(ctx context.Context, secret credentials.Hash, id agents.ID) (agents.ID, error) {
+	db := c.db.WithContext(ctx)
+	for {
+		if owner, err := ownerOf(db, secret); err != nil || owner != "" {
+			return owner, err
 		}
-		if err := tx.Create(&claimRow{SecretSHA256: secret, AgentID: id}).Error; err != nil {
-			return err
+		added := db.Clauses(clause.OnConflict{DoNothing: true}).Create(&claimRow{SecretSHA256: secret, AgentID: id})
+		if added.Error != nil {
+			return "", added.Error
 		}
-		owner = id
-		newestDropped := tx.Model(&claimRow{}).Select("id").Where("agent_id = ?", id).Order("id DESC").Offset(ports.MaxClaims).Limit(1)
-		return tx.Where("agent_id = ? AND id <= (?)", id, newestDropped).Delete(&claimRow{}).Error
-	})
-	return owner, err
+		if added.RowsAffected > 0 {
+			newestDropped := db.Model(&claimRow{}).Select("id").Where("agent_id = ?", id).Order("id DESC").Offset(ports.MaxClaims).Limit(1)
+			return id, db.Where("agent_id = ? AND id <= (?)", id, newestDropped).Delete(&claimRow{}).Error
+		}
+	}
 }
 
 // Owner implements ports.CredentialStore.

@@ -56,6 +56,8 @@ const (
 	foldAfterTime  = 30 * time.Second
 )
 
+var errJournalInUse = errors.New("another gateway is using it; stop that one, or give this one its own --data-dir")
+
 type journalHead struct {
 	ID         int
 	Epoch      string
@@ -103,7 +105,7 @@ func OpenJournal(config JournalConfig) (_ *Journal, err error) {
 	if locked, err := j.lock.TryLock(); err != nil {
 		return nil, err
 	} else if !locked {
-		return nil, errors.New("another gateway is using it; stop that one, or give this one its own --data-dir")
+		return nil, errJournalInUse
 	}
 	if err = j.open(config); isDamage(err) {
 		err = j.replaceDamaged(config, err)

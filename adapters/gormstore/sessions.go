@@ -66,6 +66,10 @@ func (c *Credentials) Sessions(ctx context.Context, agent agents.ID) (list []ses
 func (c *Credentials) SaveSession(ctx context.Context, s sessions.Session) error {
 	row := sessionRow{AgentID: s.Agent, Name: s.Name, ConversationID: s.Conversation, PendingKey: s.PendingKey, SpawnedBy: s.SpawnedBy, Verbosity: s.Verbosity}
 	return c.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+		// Nodes take turns on the agent's row, or each could add the last session that fits.
+		if err := tx.Clauses(clause.Locking{Strength: "NO KEY UPDATE"}).Where("agent_id = ?", s.Agent).Find(&registrationRow{}).Error; err != nil {
+			return err
+		}
 		var others int64
 		if err := sessionsOf(tx, s.Agent).Where("name <> ?", s.Name).Count(&others).Error; err != nil {
 			return err

@@ -1,6 +1,6 @@
-// Package gormstore keeps Patchbay's data in SQLite through GORM. Each store
-// has a file of its own, readable only by its owner, and a numbered list of
-// migrations. Stores are safe for concurrent use.
+// Package gormstore keeps Patchbay's data in SQLite or, for a cluster, in
+// PostgreSQL. Each store has a numbered list of migrations, and in SQLite a file
+// of its own, readable only by its owner. Stores are safe for concurrent use.
 package gormstore
 
 import (
