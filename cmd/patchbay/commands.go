@@ -45,13 +45,14 @@ func upCommand() *cli.Command {
 
 func serveCommand() *cli.Command {
 	var common commonSettings
+	var cluster clusterSettings
 	gateway := app.DefaultGatewayConfig()
 	port, _ := variable("PORT").Lookup()
 	gateway.Addr = ":" + cmp.Or(strings.TrimPrefix(port, ":"), "443")
 	return &cli.Command{
 		Name:  "serve",
 		Usage: "run the gateway and the web UI, for agents on other machines",
-		Flags: slices.Concat(common.flags("liveagent", true), common.logFlags(), gatewayFlags(&gateway)),
+		Flags: slices.Concat(common.flags("liveagent", true), common.logFlags(), gatewayFlags(&gateway), cluster.flags(&gateway)),
 		Action: func(ctx context.Context, c *cli.Command) error {
 			if c.Args().Present() {
 				return errors.New("serve takes only flags; to work in a folder, use up or agent")
@@ -60,7 +61,7 @@ func serveCommand() *cli.Command {
 				// Where the LiveAgent gateway keeps it when there is no home folder.
 				common.dataDir, gateway.Database = ".", cmp.Or(gateway.Database, "liveagent-gateway.db")
 			}
-			if err := common.resolve(); err != nil {
+			if err := errors.Join(common.resolve(), cluster.apply(&gateway)); err != nil {
 				return err
 			}
 			gateway.Token = common.token

@@ -23,9 +23,6 @@ type commonSettings struct {
 
 // flags keeps data in the user's configuration folder, under folder, unless told otherwise.
 func (s *commonSettings) flags(folder string, isGateway bool) []cli.Flag {
-	if base, err := os.UserConfigDir(); err == nil {
-		s.dataDir = filepath.Join(base, folder)
-	}
 	var tokenAliases, dataAliases []string
 	if isGateway {
 		tokenAliases, dataAliases = []string{"TOKEN"}, []string{"DATA_DIR"}
@@ -33,8 +30,15 @@ func (s *commonSettings) flags(folder string, isGateway bool) []cli.Flag {
 	return []cli.Flag{
 		text("token", &s.token, "the gateway's `TOKEN`; other users of the machine can read a command line, so prefer --token-file", tokenAliases...),
 		text("token-file", &s.tokenFile, "read the token from `FILE`"),
-		text("data-dir", &s.dataDir, "keep data in `DIR`", dataAliases...),
+		s.dataDirFlag(folder, dataAliases...),
 	}
+}
+
+func (s *commonSettings) dataDirFlag(folder string, aliases ...string) cli.Flag {
+	if base, err := os.UserConfigDir(); err == nil {
+		s.dataDir = filepath.Join(base, folder)
+	}
+	return text("data-dir", &s.dataDir, "keep data in `DIR`", aliases...)
 }
 
 func (s *commonSettings) logFlags() []cli.Flag {

@@ -1,6 +1,7 @@
 package gatewaytest
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -88,7 +89,7 @@ type agent struct {
 // DialAgent sends a hello with more fields, and leaves the answer in the inbox.
 func (g *gateway) DialAgent(id, token, more string) *agent {
 	g.t.Helper()
-	a := &agent{peer: dial[*pb.AgentServerFrame](g, agentPath), ID: id}
+	a := &agent{peer: dial[*pb.AgentServerFrame](cmp.Or(g.forAgents, g), agentPath), ID: id}
 	a.Serve(a.answerWake)
 	a.Write(parse[*pb.AgentClientFrame](g.t, `hello{protocol_version:2 role:CLIENT_ROLE_AGENT agent_id:%q token:%q %s}`, id, token, more))
 	return a
@@ -103,6 +104,9 @@ func (g *gateway) Agent(id string) *agent {
 func (a *agent) Admitted() *agent {
 	a.t.Helper()
 	a.SessionID = like(a.t, a.Await(""), `hello{ok:true}`).GetHello().SessionId
+	if a.cluster != nil {
+		a.Settle()
+	}
 	return a
 }
 
@@ -177,6 +181,9 @@ type terminal struct{ *peer[*pb.TerminalServerFrame] }
 // DialTerminal sends a hello, and leaves the answer in the inbox.
 func (g *gateway) DialTerminal(role pb.ClientRole, agent, token string) *terminal {
 	g.t.Helper()
+	if role == pb.ClientRole_CLIENT_ROLE_AGENT {
+		g = cmp.Or(g.forTerminals, g)
+	}
 	l := &terminal{dial[*pb.TerminalServerFrame](g, terminalPath)}
 	l.Write(parse[*pb.TerminalClientFrame](g.t, `hello{protocol_version:2 role:%v agent_id:%q token:%q}`, role, agent, token))
 	return l

@@ -21,6 +21,7 @@ type peer[In any] struct {
 	t    *testing.T
 	Conn *websocket.Conn
 	dialect[In]
+	cluster *cluster
 
 	writing sync.Mutex
 
@@ -69,7 +70,7 @@ func dialIn[In any](g *gateway, path string, d dialect[In]) *peer[In] {
 	g.t.Helper()
 	conn, r := g.Upgrade(path, nil)
 	r.Is(http.StatusSwitchingProtocols)
-	p := &peer[In]{t: g.t, Conn: conn, dialect: d}
+	p := &peer[In]{t: g.t, cluster: g.cluster, Conn: conn, dialect: d}
 	p.changed = sync.NewCond(&p.mu)
 	conn.SetPongHandler(func(string) error {
 		p.change(func() { p.pongs++ })
@@ -219,6 +220,7 @@ func (p *peer[In]) Settle() {
 	p.change(func() { before = p.pongs })
 	_ = p.Conn.WriteControl(websocket.PingMessage, nil, time.Now().Add(patience))
 	p.wait("a pong", func() bool { return p.pongs > before })
+	p.cluster.Quiet()
 }
 
 // Write sends a frame. A link that has ended shows in the wait that follows.

@@ -40,6 +40,12 @@ type gateway struct {
 	// ClientTLS, if set, makes every client use TLS.
 	ClientTLS *tls.Config
 
+	// In a cluster: its name there, and the nodes that agents and their terminals dial instead, if any.
+	cluster                 *cluster
+	node                    string
+	forAgents, forTerminals *gateway
+
+	compose func(app.GatewayConfig) fx.Option
 	modules []fx.Option
 	app     *fx.App
 
@@ -78,12 +84,20 @@ func (l smallSockets) Accept() (net.Conn, error) {
 // startGateway runs a gateway until the test ends. No timeout fires unless an option shortens it.
 func startGateway(t *testing.T, options ...option) *gateway {
 	t.Helper()
+	if acrossNodes(t) {
+		return startAcrossNodes(t, options)
+	}
+	return launch(t, options)
+}
+
+func launch(t *testing.T, options []option) *gateway {
+	t.Helper()
 	c := app.DefaultGatewayConfig()
 	c.Token, c.Addr, c.Database = gatewayToken, "127.0.0.1:0", filepath.Join(t.TempDir(), "gateway.db")
 	c.AgentHeartbeat, c.BrowserHeartbeat, c.WriteTimeout = time.Hour, time.Hour, time.Hour
 	c.ChatPrepareTimeout, c.ChatDeliveryTimeout, c.ChatStartTimeout = time.Hour, time.Hour, time.Hour
 	c.JSONTickPeriod = time.Hour
-	g := &gateway{t: t, Config: c}
+	g := &gateway{t: t, Config: c, compose: app.Gateway}
 	for _, apply := range options {
 		apply(g)
 	}
@@ -100,7 +114,7 @@ func (g *gateway) Start() {
 	g.t.Helper()
 	var listener net.Listener
 	log := slog.New(slog.NewTextHandler(g, &slog.HandlerOptions{Level: slog.LevelDebug}))
-	started := fx.New(fx.NopLogger, fx.Supply(log), app.Gateway(g.Config), fx.Options(g.modules...), fx.Populate(&listener))
+	started := fx.New(fx.NopLogger, fx.Supply(log), g.compose(g.Config), fx.Options(g.modules...), fx.Populate(&listener))
 	must(g.t, started.Start(g.t.Context()))
 	g.app, g.Addr = started, listener.Addr().String()
 }
@@ -121,7 +135,12 @@ func (g *gateway) Stop() {
 func (g *gateway) Restart() {
 	g.t.Helper()
 	g.Stop()
-	g.Start()
+	if g.forAgents != nil {
+		g.forAgents.Restart()
+	}
+	if g.Start(); g.forAgents != nil {
+		g.cluster.awaitLines(3)
+	}
 }
 
 // URL takes the scheme http or ws, and makes it secure if the gateway is.
