@@ -18,7 +18,7 @@ func Bus(t *testing.T, network func(*testing.T) (connect func() ports.Bus)) {
 		})
 	}
 
-	run("messages of any size arrive in order", func(t *testing.T, a, b *Node, _ func() ports.Bus) {
+	run("messages of any size arrive in order", func(_ *testing.T, a, b *Node, _ func() ports.Bus) {
 		atA, atB := Lines(a, b)
 		random := rand.NewChaCha8([32]byte{1})
 		var messages [][]byte

@@ -90,6 +90,7 @@ func termsAndVacancy(t *testing.T, leases ports.Leases) {
 	}
 	equal(t, renew(t, leases, "two", time.Hour), []ports.Lease{third, other})
 	equal(t, findLease(t, leases, "a"), third)
+	equal(t, findLease(t, leases, "b"), other)
 
 	unrenewed, _ := take(t, leases, "a", "three")
 	equal(t, unrenewed.Vacant, true)
