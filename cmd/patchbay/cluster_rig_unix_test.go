@@ -130,7 +130,8 @@ func (m *model) startAgent(t *testing.T, id, gateway string) {
 	stopped := make(chan error)
 	go func() {
 		stopped <- app.RunAgent(t.Context(), cfg, slog.New(slog.DiscardHandler), fx.Decorate(func() map[settings.Engine]ports.ChatEngine {
-			return map[settings.Engine]ports.ChatEngine{settings.ACP: memory.ScriptedEngine(m.answer)}
+			engine := memory.ScriptedEngine(m.answer)
+			return map[settings.Engine]ports.ChatEngine{settings.ACP: engine, settings.OpenAI: engine}
 		}))
 	}()
 	t.Cleanup(func() {

@@ -36,7 +36,7 @@ type Conversation struct {
 	snapshot *Snapshot // of the current run
 	workdir  string
 	handover handover
-	// awaitsAgent is set from a restart until the agent is back.
+	// awaitsAgent is set from a restart, or a command that found no link, until the agent is back.
 	awaitsAgent bool
 	touchedAt   time.Time
 

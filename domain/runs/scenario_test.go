@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/journal"
 	"github.com/patchbay/patchbay/domain/runs"
 	"github.com/patchbay/patchbay/domain/subscriptions"
@@ -114,6 +115,8 @@ func (w *world) do(words []string) {
 		w.apply(runs.Written{RunID: run})
 	case "undelivered":
 		w.apply(runs.Undelivered{RunID: run, Cause: errors.New("gone")})
+	case "unlinked":
+		w.apply(runs.Undelivered{RunID: run, Cause: agents.ErrOffline})
 	case "control", "legacy-control":
 		w.apply(runs.Control{RunID: run, Kind: arg(2), ErrorCode: arg(3), Reliable: words[0] == "control"})
 	case "batch":

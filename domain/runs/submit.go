@@ -1,6 +1,11 @@
 package runs
 
-import "time"
+import (
+	"errors"
+	"time"
+
+	"github.com/patchbay/patchbay/domain/agents"
+)
 
 // Submit accepts a normalised command as a new run. The conversation must not be Full.
 type Submit struct {
@@ -45,7 +50,12 @@ type Undelivered struct {
 }
 
 func (u Undelivered) apply(c *Conversation) {
-	if r := c.find(u.RunID); r != nil && r.timer == deliveryTimer {
+	switch r := c.find(u.RunID); {
+	case r == nil || r.timer != deliveryTimer:
+	case errors.Is(u.Cause, agents.ErrOffline):
+		// The link ended during the commit, perhaps by a restart. The agent has until the watchdog to return.
+		c.awaitsAgent = true
+	default:
 		c.finish(r, undelivered(u.Cause))
 	}
 }

@@ -91,14 +91,38 @@ func (b *book) eachDesk(visit func(*desk)) {
 	})
 }
 
-// read calls look with a conversation, or an empty stand-in, and no change can
-// be queued for that conversation until look returns.
-func (b *book) read(key journal.Key, look func(*runs.Conversation) error) error {
+// look gives then what see makes of a conversation, once all of that has been revealed and before
+// anything later is. If a failed commit voids the book meanwhile, it looks in the next.
+func look[T any](s *Service, key journal.Key, see func(c *runs.Conversation, epoch string) T, then func(T)) error {
+	for {
+		b := s.book.Load()
+		var seen T
+		err := await(func(done func(error)) error {
+			return b.read(key, func(c *runs.Conversation) error {
+				seen = see(c, b.epoch)
+				return s.queue.add(b, entry{agent: key.Agent, done: done})
+			})
+		}, func() { then(seen) })
+		if err == nil {
+			return nil
+		}
+		s.replacing.RLock()
+		replaced := s.book.Load() != b
+		s.replacing.RUnlock()
+		if !replaced {
+			return err
+		}
+	}
+}
+
+// read calls visit with a conversation, or an empty stand-in, and no change can
+// be queued for that conversation until visit returns.
+func (b *book) read(key journal.Key, visit func(*runs.Conversation) error) error {
 	b.adding.Lock()
 	d := b.find(key.Agent)
 	if d == nil {
 		defer b.adding.Unlock()
-		return look(runs.NewConversation(key, b.seqFloor, b.timeouts.Timeouts))
+		return visit(runs.NewConversation(key, b.seqFloor, b.timeouts.Timeouts))
 	}
 	b.adding.Unlock()
 
@@ -106,9 +130,9 @@ func (b *book) read(key journal.Key, look func(*runs.Conversation) error) error 
 	defer d.mu.Unlock()
 	t := d.threads[key.Conversation]
 	if t == nil {
-		return look(runs.NewConversation(key, d.seqFloor, b.timeouts.Timeouts))
+		return visit(runs.NewConversation(key, d.seqFloor, b.timeouts.Timeouts))
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return look(t.conversation)
+	return visit(t.conversation)
 }

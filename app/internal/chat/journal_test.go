@@ -105,9 +105,12 @@ func TestAFailingJournalRefusesCommandsAndRecovers(t *testing.T) {
 		g.say("R", "c", 2, "b")
 		refused := make(chan error)
 		go func() { refused <- g.submit(sender, "d", "key") }()
+		early := g.viewer()
+		go g.subscribe(early, "c", 0) // behind the commit that will fail
 		synctest.Wait()
 		release()
 		first := <-refused
+		early.expect("subscribed at 2", "1 run_started", "2 token a")
 		_, cancel := g.Cancel(agentID, "c", "")
 		for _, err := range []error{first, g.submit(sender, "d", "other"), cancel} {
 			if !errors.Is(err, chat.ErrJournal) || !strings.Contains(err.Error(), "disk full") {

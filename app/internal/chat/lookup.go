@@ -72,14 +72,7 @@ func (s *Service) Conversation(agent agents.ID, name string) string {
 
 // Backlog calls then with a conversation as it is once all of it has been revealed, and before anything later is. then must not wait.
 func (s *Service) Backlog(key journal.Key, then func(runs.Backlog)) error {
-	b := s.book.Load()
-	var backlog runs.Backlog
-	return await(func(done func(error)) error {
-		return b.read(key, func(c *runs.Conversation) error {
-			backlog = c.Backlog(b.epoch)
-			return s.queue.add(b, entry{agent: key.Agent, done: done})
-		})
-	}, func() { then(backlog) })
+	return look(s, key, (*runs.Conversation).Backlog, then)
 }
 
 // Survey is Backlog for all of an agent's conversations that wanted selects, at one moment.

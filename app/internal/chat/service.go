@@ -51,6 +51,8 @@ type Service struct {
 
 	book  atomic.Pointer[book]
 	queue queue
+	// replacing is held from the moment that a failed commit voids the book until there is another.
+	replacing sync.RWMutex
 	// owed is the set of agents whose input was dropped while the journal failed.
 	owed sync.Map
 }
@@ -117,8 +119,10 @@ func (s *Service) abandon(cause error) []entry {
 func (s *Service) fail(ctx context.Context, group []entry, cause error) {
 	s.log.Error("cannot write the journal; chat is refused until it can be written again", "error", cause)
 	refusal := fmt.Errorf("%w: the gateway cannot store chat (%w); check its storage, then try again", ErrJournal, cause)
+	s.replacing.Lock()
 	group = append(group, s.abandon(refusal)...)
 	s.reload(ctx)
+	s.replacing.Unlock()
 	for _, e := range group {
 		if len(e.outcomes) > 0 {
 			s.owed.Store(e.agent, true)

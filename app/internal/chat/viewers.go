@@ -20,14 +20,7 @@ func (s *Service) Subscribe(from ports.Caller, conversation string, cursor subsc
 
 // CatchUp calls then with what follows a cursor, once all of it has been revealed and before anything later is. then must not wait.
 func (s *Service) CatchUp(key journal.Key, cursor subscriptions.Cursor, then func(runs.CatchUp)) error {
-	b := s.book.Load()
-	var up runs.CatchUp
-	return await(func(done func(error)) error {
-		return b.read(key, func(c *runs.Conversation) error {
-			up = c.CatchUp(cursor, b.epoch)
-			return s.queue.add(b, entry{agent: key.Agent, done: done})
-		})
-	}, func() { then(up) })
+	return look(s, key, func(c *runs.Conversation, epoch string) runs.CatchUp { return c.CatchUp(cursor, epoch) }, then)
 }
 
 // Unsubscribe ends a subscription, if it exists.
