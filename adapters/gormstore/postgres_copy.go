@@ -159,19 +159,29 @@ func copyTable(ctx context.Context, from *sql.DB, tx pgx.Tx, table string) (int6
 		return 0, err
 	}
 	defer rows.Close()
-	columns, err := rows.Columns()
+	types, err := rows.ColumnTypes()
 	if err != nil {
 		return 0, err
+	}
+	columns, values := make([]string, len(types)), make([]any, len(types))
+	for i, column := range types {
+		// SQLite returns a boolean as an integer.
+		if columns[i], values[i] = column.Name(), new(any); column.DatabaseTypeName() == "BOOLEAN" {
+			values[i] = new(sql.NullBool)
+		}
 	}
 	count, err := tx.CopyFrom(ctx, name, columns, pgx.CopyFromFunc(func() ([]any, error) {
 		if !rows.Next() {
 			return nil, rows.Err()
 		}
-		values, places := make([]any, len(columns)), make([]any, len(columns))
-		for i := range values {
-			places[i] = &values[i]
+		err := rows.Scan(values...)
+		row := slices.Clone(values)
+		for i, value := range row {
+			if plain, ok := value.(*any); ok {
+				row[i] = *plain
+			}
 		}
-		return values, rows.Scan(places...)
+		return row, err
 	}))
 	if err != nil {
 		return 0, err

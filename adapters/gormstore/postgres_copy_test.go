@@ -107,3 +107,19 @@ func TestCopyToPostgresTakesALiveAgentDatabase(t *testing.T) {
 	check(t, err)
 	wantEqual(t, []any{copied.Rows["agents"], copied.LeftBehind}, []any{int64(2), []string{"stt_settings"}})
 }
+
+func TestCopyToPostgresTakesLaterTablesOfEveryType(t *testing.T) {
+	t.Parallel()
+	const later = "CREATE TABLE later (id INTEGER PRIMARY KEY, flag BOOLEAN, key BLOB, share REAL, note TEXT);"
+	path, url := filepath.Join(t.TempDir(), "gateway.db"), pgtest.URL(t)
+	store, err := OpenCredentials(path)
+	check(t, err)
+	check(t, errors.Join(store.db.Exec(later+"INSERT INTO later VALUES (7, TRUE, x'00ff', 0.5, 'x'), (8, NULL, NULL, NULL, NULL)").Error, store.Close()))
+	p := postgresAt(t, url)
+	runSQL(t, p, inPostgresTypes(later))
+	_, err = CopyToPostgres(t.Context(), path, "", url, noLog)
+	check(t, err)
+	wantEqual(t, countOf(t, p, `SELECT id FROM later WHERE flag AND key = '\x00ff' AND share = 0.5 AND note = 'x'`), 7)
+	wantEqual(t, countOf(t, p, "SELECT id FROM later WHERE num_nulls(flag, key, share, note) = 4"), 8)
+	wantEqual(t, countOf(t, p, "INSERT INTO later (flag) VALUES (FALSE) RETURNING id"), 9)
+}
