@@ -79,14 +79,14 @@ func TestNodeIndexesAgreeAfterAnySubscribesReplacementsAndCloses(t *testing.T) {
 				open, newest[c.NodeID] = append(open, c), c
 			}
 			i, key := random.IntN(len(open)), keys[random.IntN(len(keys))]
-			switch c, action := open[i], random.IntN(5); {
-			case action == 0:
+			switch c := open[i]; random.IntN(5) {
+			case 0:
 				c.leave()
 				if open = slices.Delete(open, i, i+1); newest[c.NodeID] == c {
 					delete(newest, c.NodeID)
 					maps.DeleteFunc(want, func(pair string, _ bool) bool { return pair[:1] == c.NodeID })
 				}
-			case action == 1:
+			case 1:
 				w.d.Unfollow(c.Client, key)
 				delete(want, c.NodeID+" "+key.String())
 			default:

@@ -26,7 +26,9 @@ func (n *network) add(t *testing.T, name string) *world {
 	w := newWorld(t, func(c *routing.Config) {
 		c.Post = func(peer string, post routing.Post) {
 			if post.Kind == routing.PeerEvent {
-				n.crossed[peer]++
+				if n.crossed[peer]++; n.crossed[peer] > 100 {
+					t.Fatal("events are going round between gateways")
+				}
 			}
 			n.queue = append(n.queue, func() { n.gateways[peer].d.Receive(name, post, n.gateways[peer].now) })
 		}
