@@ -1,10 +1,11 @@
 import "./shell.css";
-import { LogOut, Plug, SquarePen } from "lucide-react";
+import { Eye, LogOut, Plug, SquarePen } from "lucide-react";
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { AgentPicker } from "../agents/AgentPicker";
 import { type Agent, pickAgent } from "../agents/directory";
 import { NoAgent } from "../agents/NoAgent";
 import { ConversationPage } from "../chat/ConversationPage";
+import { LatestPage } from "../chat/LatestPage";
 import { NewChatPage } from "../chat/NewChatPage";
 import { ConversationList } from "../conversations/ConversationList";
 import { Conversations } from "../conversations/list";
@@ -12,6 +13,7 @@ import { EnginesDialog } from "../engines/EnginesDialog";
 import { Settings } from "../engines/settings";
 import { FolderChoice } from "../folders/choice";
 import { FolderButton, FolderDialog } from "../folders/FolderButton";
+import { Needs, useScope } from "../signin/Needs";
 import { stopAll } from "../state/store";
 import { WorkspaceSlot } from "../workspace/WorkspaceSlot";
 import { AgentContext, useSession } from "./context";
@@ -71,6 +73,7 @@ function AgentShell({ agent, agents, route, signOut }: AgentShellProps): ReactNo
   const [managingEngines, setManagingEngines] = useState(false);
   const [folder] = useState(() => new FolderChoice(storage, agent.id));
   const [choosingFolder, setChoosingFolder] = useState(false);
+  const canChat = useScope("write");
   const panel = usePanelBesideChat();
   const open = useMemo(
     () => ({ agent, conversations, settings, folder, chooseFolder: () => setChoosingFolder(true) }),
@@ -81,15 +84,17 @@ function AgentShell({ agent, agents, route, signOut }: AgentShellProps): ReactNo
   const sidebar = (
     <>
       <AgentPicker agents={agents} selected={agent} />
-      <FolderButton className="nav-item" />
+      {canChat && <FolderButton className="nav-item" />}
       <a className="nav-item new-chat" href={routeHash({ agentId: agent.id, panel })}>
-        <SquarePen /> New chat
+        {canChat ? <SquarePen /> : <Eye />} {canChat ? "New chat" : "Follow the latest"}
       </a>
       <ConversationList currentId={route.conversationId} />
       <div className="sidebar-foot">
-        <button type="button" className="nav-item" onClick={() => setManagingEngines(true)}>
-          <Plug /> Engines
-        </button>
+        <Needs scope="admin">
+          <button type="button" className="nav-item" onClick={() => setManagingEngines(true)}>
+            <Plug /> Engines
+          </button>
+        </Needs>
         {signOut}
       </div>
     </>
@@ -99,8 +104,10 @@ function AgentShell({ agent, agents, route, signOut }: AgentShellProps): ReactNo
       <Layout sidebar={sidebar}>
         {route.conversationId ? (
           <ConversationPage key={route.conversationId} conversationId={route.conversationId} />
-        ) : (
+        ) : canChat ? (
           <NewChatPage promptId={route.promptId} />
+        ) : (
+          <LatestPage />
         )}
         <WorkspaceSlot panel={route.panel} />
       </Layout>

@@ -8,6 +8,7 @@ import { useModelSelection } from "../engines/ModelPicker";
 import { PendingPrompt } from "../outbox/PendingPrompt";
 import { watchReceipts } from "../outbox/receipts";
 import { QueuedPrompts } from "../queue/QueuedPrompts";
+import { useScope } from "../signin/Needs";
 import { stopAll } from "../state/store";
 import { useStore } from "../state/useStore";
 import { type TurnActions, TurnActionsContext } from "../transcript/actions";
@@ -46,7 +47,8 @@ export function ConversationPage({ conversationId }: { conversationId: string })
   const model = models.choice;
   const turns = visibleTurns(transcript, prompts);
   const running = currentRun(transcript.stream) !== undefined;
-  const idle = !running && prompts.every((prompt) => prompt.stage === "refused");
+  const canChat = useScope("write");
+  const idle = canChat && !running && prompts.every((prompt) => prompt.stage === "refused");
   const empty = turns.length === 0 && prompts.length === 0;
 
   const cwd = summary?.cwd;
@@ -70,7 +72,7 @@ export function ConversationPage({ conversationId }: { conversationId: string })
       title={summary?.title || "Conversation"}
       actions={
         <>
-          {summary && <ConversationActions conversationId={conversationId} title={summary.title} />}
+          {summary && canChat && <ConversationActions conversationId={conversationId} title={summary.title} />}
           <WorkspaceButton />
         </>
       }
@@ -99,12 +101,14 @@ export function ConversationPage({ conversationId }: { conversationId: string })
           <Problem text={`Earlier messages may be missing. ${transcript.problem}`} />
         )}
         <QueuedPrompts conversationId={conversationId} />
-        <Composer
-          conversationId={conversationId}
-          models={models}
-          onSend={(text, files) => setLastSentId(outbox.add({ agentId, conversationId, text, files, model }).id)}
-          onStop={running ? () => follower.stopRun() : undefined}
-        />
+        {canChat && (
+          <Composer
+            conversationId={conversationId}
+            models={models}
+            onSend={(text, files) => setLastSentId(outbox.add({ agentId, conversationId, text, files, model }).id)}
+            onStop={running ? () => follower.stopRun() : undefined}
+          />
+        )}
       </Dock>
     </Page>
   );

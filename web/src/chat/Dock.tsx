@@ -1,16 +1,25 @@
 import "./chat.css";
-import { Plug, Unplug } from "lucide-react";
+import { Eye, Plug, Unplug } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAgent } from "../app/context";
+import { useScope } from "../signin/Needs";
 import { useStore } from "../state/useStore";
 
 /** The foot of a chat page: what stands in a prompt's way, then the composer. */
 export function Dock({ children }: { children: ReactNode }): ReactNode {
   const { agent, settings } = useAgent();
   const { providers } = useStore(settings.view);
+  const canChat = useScope("write");
+  const whereToAdd = useScope("admin") ? "Add one under Engines, in the sidebar." : "Adding one takes the admin scope.";
   return (
     <div className="dock">
-      {!agent.online && (
+      {!canChat && (
+        <p className="notice" role="status">
+          <Eye />
+          <span>{!agent.online && `${agent.name} is offline. `}This token can watch, but not send messages.</span>
+        </p>
+      )}
+      {canChat && !agent.online && (
         <p className="notice" role="status">
           <Unplug />
           <span>
@@ -21,7 +30,7 @@ export function Dock({ children }: { children: ReactNode }): ReactNode {
       {agent.online && providers?.length === 0 && (
         <p className="notice" role="status">
           <Plug />
-          <span>This agent has no engine. Add one under Engines, in the sidebar.</span>
+          <span>This agent has no engine. {whereToAdd}</span>
         </p>
       )}
       {children}

@@ -10,6 +10,7 @@ import { SetupCard } from "../engines/SetupCard";
 import { FolderButton } from "../folders/FolderButton";
 import { useWorkdir } from "../folders/useWorkdir";
 import { PendingPrompt } from "../outbox/PendingPrompt";
+import { useScope } from "../signin/Needs";
 import { useStore } from "../state/useStore";
 import { Hero } from "../ui/Hero";
 import { Problem } from "../ui/Problem";
@@ -42,7 +43,7 @@ export function NewChatPage({ promptId }: { promptId: string | undefined }): Rea
     const prompt = outbox.add({ agentId, conversationId: "", text, files, workdir, model: models.choice });
     redirect({ agentId, promptId: prompt.id });
   };
-  const needsEngine = agent.online && providers !== undefined && !models.choice;
+  const needsEngine = useScope("admin") && agent.online && providers !== undefined && !models.choice;
   // Without the agent's settings the prompt would go out with no model.
   const held = (agent.online && !providers) || (followed !== undefined && followed.stage !== "refused");
 

@@ -5,6 +5,7 @@ import { useAgent, useSession } from "../app/context";
 import { usePanelBesideChat } from "../app/navigation";
 import { routeHash } from "../app/route";
 import { UnsentList } from "../outbox/UnsentList";
+import { useScope } from "../signin/Needs";
 import { useStore } from "../state/useStore";
 import { groupConversations } from "./groups";
 
@@ -12,6 +13,7 @@ export function ConversationList({ currentId }: { currentId: string | undefined 
   const { directory } = useSession();
   const { agent, conversations, settings, folder: choice } = useAgent();
   const { workdir } = useStore(settings.view);
+  const canChat = useScope("write");
   const panel = usePanelBesideChat();
   const { items, hasMore, problem } = useStore(conversations.listing);
   const activity = useStore(directory.activity);
@@ -28,7 +30,7 @@ export function ConversationList({ currentId }: { currentId: string | undefined 
             <h2 className="truncate" title={folder}>
               {heading}
             </h2>
-            {folder && (
+            {folder && canChat && (
               <a
                 className="icon-button small"
                 href={routeHash({ agentId: agent.id, panel })}

@@ -83,6 +83,7 @@ export class Settings {
   }
 
   private async load(): Promise<"done" | "retry"> {
+    if (!this.link.scopes.value.has("write")) return "done";
     try {
       await this.refresh();
       return "done";

@@ -21,6 +21,19 @@ test("says hello with the token and answers pings", async () => {
 });
 
 test.each([
+  [[], [], ["read", "write", "approvals", "terminal", "admin"]],
+  [["PATCHBAY_SCOPES_V1"], ["read", "approvals", "from-the-future"], ["read", "approvals"]],
+])("a hello with %j and the scopes %j allows %j", async (capabilities, scopes, want) => {
+  await gateway.greet({ capabilities, scopes });
+  expect([...gateway.link.scopes.value]).toEqual(want);
+});
+
+test("a token that cannot read is refused, with the reason", async () => {
+  await gateway.greet({ capabilities: ["PATCHBAY_SCOPES_V1"], scopes: ["terminal"] });
+  expect(gateway.link.status.value).toEqual({ state: "refused", reason: "this page needs the read scope" });
+});
+
+test.each([
   [1006, "", "retrying"],
   [1012, "restarting", "retrying"],
   [1013, "too slow", "retrying"],

@@ -3,6 +3,7 @@ import { WebClientFrameSchema, type WebServerFrame, WebServerFrameSchema } from 
 import { ClientRole, type ServerHello } from "../gen/patchbay/v2/link_pb";
 import { Signal, type Stop, Store } from "../state/store";
 import { RequestError } from "./errors";
+import { readScopes, type Scope } from "./scopes";
 import type { Dial, Socket } from "./socket";
 import { keepByteOrderMarks } from "./text";
 
@@ -39,6 +40,8 @@ interface Pending {
 /** The browser's link to the gateway. It redials until it is stopped or its token is refused. */
 export class Link {
   readonly status = new Store<LinkStatus>({ state: "connecting" });
+  /** What the token allows; nothing before the first hello. */
+  readonly scopes = new Store<ReadonlySet<Scope>>(new Set());
   /** Frames that answer no request. */
   readonly pushes = new Signal<WebServerFrame>();
 
@@ -140,10 +143,12 @@ export class Link {
   }
 
   private greeted(hello: ServerHello): void {
-    if (!hello.ok) {
-      this.hangUp({ state: "refused", reason: hello.message });
+    const scopes = readScopes(hello);
+    if (!hello.ok || !scopes.has("read")) {
+      this.hangUp({ state: "refused", reason: hello.ok ? "this page needs the read scope" : hello.message });
       return;
     }
+    this.scopes.set(scopes);
     // Two missed heartbeats and a margin.
     this.silenceMs = (2 * (hello.heartbeatPeriodSeconds || DEFAULT_HEARTBEAT_SECONDS) + 5) * 1000;
     this.maxFrameBytes = Number(hello.maxMessageBytes);

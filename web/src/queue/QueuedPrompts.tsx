@@ -3,6 +3,7 @@ import { Clock, X } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
 import { useAgent, useSession } from "../app/context";
 import { whenReachable } from "../link/requests";
+import { Needs } from "../signin/Needs";
 import { useStore } from "../state/useStore";
 import { IconButton } from "../ui/IconButton";
 import { Problem } from "../ui/Problem";
@@ -29,22 +30,24 @@ export function QueuedPrompts({ conversationId }: { conversationId: string }): R
         {items.map(({ id, preview }) => (
           <li key={id}>
             <span className="truncate">{preview}</span>
-            <button
-              type="button"
-              className="button quiet"
-              title="Stop the current run and start this one"
-              disabled={action.busy}
-              onClick={() => action.run(() => queues.runNow(agentId, conversationId, id))}
-            >
-              Run now
-            </button>
-            <IconButton
-              className="small"
-              label="Remove from queue"
-              icon={X}
-              disabled={action.busy}
-              onClick={() => action.run(() => queues.remove(agentId, conversationId, id))}
-            />
+            <Needs scope="write">
+              <button
+                type="button"
+                className="button quiet"
+                title="Stop the current run and start this one"
+                disabled={action.busy}
+                onClick={() => action.run(() => queues.runNow(agentId, conversationId, id))}
+              >
+                Run now
+              </button>
+              <IconButton
+                className="small"
+                label="Remove from queue"
+                icon={X}
+                disabled={action.busy}
+                onClick={() => action.run(() => queues.remove(agentId, conversationId, id))}
+              />
+            </Needs>
           </li>
         ))}
       </ol>

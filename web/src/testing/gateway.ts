@@ -28,7 +28,9 @@ export class ScriptedGateway {
   };
 
   /** Completes the handshake of the socket that was dialled last. */
-  async greet(hello: { ok?: boolean; message?: string } = {}): Promise<WebClientFrame> {
+  async greet(
+    hello: { ok?: boolean; message?: string; capabilities?: string[]; scopes?: string[] } = {},
+  ): Promise<WebClientFrame> {
     this.events?.opened();
     const frame = this.take("hello");
     await this.reply(frame, { case: "hello", value: { ok: true, heartbeatPeriodSeconds: 15, ...hello } });

@@ -1,6 +1,7 @@
 import { ShieldQuestion } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Decision } from "../queue/queues";
+import { Needs } from "../signin/Needs";
 import { useTurnActions } from "../transcript/actions";
 import type { ToolPart } from "../transcript/turn";
 import { Problem } from "../ui/Problem";
@@ -31,11 +32,13 @@ export function Approval({ tool }: { tool: ToolPart }): ReactNode {
       <CallDetails args={tool.args} />
       <div className="approval-foot">
         <Problem text={action.problem} />
-        <div className="buttons">
-          {button("approve_session", "Always allow", "always", `Allow every ${tool.name} call in this conversation`)}
-          {button("deny", "Deny", "")}
-          {button("approve", "Approve", "primary")}
-        </div>
+        <Needs scope="approvals" otherwise={<small>Answer on a device whose token has the approvals scope.</small>}>
+          <div className="buttons">
+            {button("approve_session", "Always allow", "always", `Allow every ${tool.name} call in this conversation`)}
+            {button("deny", "Deny", "")}
+            {button("approve", "Approve", "primary")}
+          </div>
+        </Needs>
       </div>
     </section>
   );

@@ -5,7 +5,7 @@ import type { MessageRef } from "./turn";
 
 /** What can be done to a turn. It comes by context, so that a change reaches buttons without redrawing turns. */
 export interface TurnActions {
-  /** Nothing runs or waits, so a message may be edited. */
+  /** Nothing runs or waits and the token may chat, so a message may be edited. */
   idle: boolean;
   /** What a run is held up by, other than its own work; empty if nothing. */
   holdUp: string;

@@ -1,7 +1,7 @@
 import "./uploads.css";
 import { FileText, Image } from "lucide-react";
 import { type ReactNode, use, useMemo, useState } from "react";
-import { AgentContext, useAgent, useSession } from "../app/context";
+import { SessionContext, useAgent, useSession } from "../app/context";
 import { useWorkdir } from "../folders/useWorkdir";
 import { askAgent } from "../link/requests";
 import { Fetched } from "../state/fetched";
@@ -11,16 +11,16 @@ import { formatSize } from "../ui/format";
 import { Pending } from "../ui/Pending";
 import type { Attachment } from "./attachment";
 
-/** The files that went with a message. An image opens on request, except on a shared page, which has no agent. */
+/** The files that went with a message. An image opens on request, unless the page is a share or may only watch. */
 export function SentFiles({ files }: { files: Attachment[] }): ReactNode {
-  const linked = use(AgentContext) !== undefined;
+  const canOpen = use(SessionContext)?.link.scopes.value.has("write");
   const [opened, setOpened] = useState<Attachment>();
   return (
     <>
       <ul className="attachments" aria-label="Attached files">
         {files.map((file) => (
           <li key={file.relativePath}>
-            {linked && file.kind === "image" ? (
+            {canOpen && file.kind === "image" ? (
               <button type="button" className="attachment" onClick={() => setOpened(file)}>
                 <Label file={file} />
               </button>

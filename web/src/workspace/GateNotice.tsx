@@ -2,6 +2,7 @@ import { Lock } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAgent } from "../app/context";
 import type { Gates } from "../engines/settings";
+import { useScope } from "../signin/Needs";
 import { useStore } from "../state/useStore";
 
 const SHUT: Record<keyof Gates, string> = {
@@ -10,9 +11,10 @@ const SHUT: Record<keyof Gates, string> = {
   tunnels: "Previews are off on this agent.",
 };
 
-/** Undefined until the agent has said. */
+/** Undefined until the agent has said. A token that cannot read the settings learns of a shut gate by its refusal. */
 export function useGate(gate: keyof Gates): boolean | undefined {
-  return useStore(useAgent().settings.view).gates?.[gate];
+  const { gates } = useStore(useAgent().settings.view);
+  return useScope("write") ? gates?.[gate] : true;
 }
 
 /** Says how to open a gate; nothing unless it is shut. */

@@ -13,17 +13,19 @@ import {
 import { lazy, type ReactNode, useEffect, useState } from "react";
 import { useAgent, useSession } from "../app/context";
 import { navigate, redirect, useRoute } from "../app/navigation";
-import { PANELS, type Panel } from "../app/route";
+import type { Panel } from "../app/route";
 import { FilesPanel } from "../files/FilesPanel";
 import { useWorkdir } from "../folders/useWorkdir";
 import { GitPanel } from "../git/GitPanel";
 import { PreviewsPanel } from "../previews/PreviewsPanel";
+import { Needs } from "../signin/Needs";
 import { ShownContext } from "../state/useFetched";
 import { useStore } from "../state/useStore";
 import { IconButton } from "../ui/IconButton";
 import { Lazy } from "../ui/Lazy";
 import { Tabs } from "../ui/Tabs";
 import { WorkspaceContext } from "./context";
+import { usePanels } from "./panels";
 import { Workspace } from "./workspace";
 
 const TerminalPanel = lazy(async () => ({ default: (await import("../terminal/TerminalPanel")).TerminalPanel }));
@@ -48,7 +50,7 @@ export function WorkspacePanels({ panel, open, wide, onWide }: WorkspacePanelsPr
   const route = useRoute();
   const workdir = useWorkdir();
   const select = (next: Panel): void => redirect({ ...route, panel: next });
-  const tabs = PANELS.map((id) => {
+  const tabs = usePanels().map((id) => {
     const { name, icon: Icon } = TABS[id];
     return {
       id,
@@ -81,9 +83,11 @@ export function WorkspacePanels({ panel, open, wide, onWide }: WorkspacePanelsPr
         <FolderPanels key={workdir} workdir={workdir} shown={open ? panel : undefined} onSelect={select} />
       ) : (
         <div className="pending">
-          <button type="button" className="button" onClick={chooseFolder}>
-            Choose a folder
-          </button>
+          <Needs scope="write" otherwise={<p className="muted">Open a conversation to work in its folder.</p>}>
+            <button type="button" className="button" onClick={chooseFolder}>
+              Choose a folder
+            </button>
+          </Needs>
         </div>
       )}
     </>

@@ -2,8 +2,9 @@ import { PanelRight } from "lucide-react";
 import { lazy, type ReactNode, useEffect, useState } from "react";
 import { useSession } from "../app/context";
 import { navigate, useRoute } from "../app/navigation";
-import { PANELS, type Panel } from "../app/route";
+import type { Panel } from "../app/route";
 import { Lazy } from "../ui/Lazy";
+import { usePanels } from "./panels";
 
 const WorkspacePanels = lazy(async () => ({ default: (await import("./WorkspacePanels")).WorkspacePanels }));
 
@@ -13,8 +14,10 @@ const PANEL_KEY = "panel";
 export function WorkspaceButton(): ReactNode {
   const { storage } = useSession();
   const route = useRoute();
+  const panels = usePanels();
+  if (panels.length === 0) return null;
   const toggle = (): void => {
-    const last = PANELS.find((panel) => panel === storage.get(PANEL_KEY)) ?? "files";
+    const last = panels.find((panel) => panel === storage.get(PANEL_KEY)) ?? panels[0];
     navigate({ ...route, panel: route.panel ? undefined : last });
   };
   return (
@@ -25,7 +28,9 @@ export function WorkspaceButton(): ReactNode {
 }
 
 /** Loads the workspace when it is first opened. Closing only hides it, so that it opens again as it was. */
-export function WorkspaceSlot({ panel }: { panel: Panel | undefined }): ReactNode {
+export function WorkspaceSlot({ panel: asked }: { panel: Panel | undefined }): ReactNode {
+  const panels = usePanels();
+  const panel = asked && (panels.includes(asked) ? asked : panels[0]);
   const { storage } = useSession();
   const [last, setLast] = useState(panel);
   const [wide, setWide] = useState(false);

@@ -1,0 +1,22 @@
+import { Eye } from "lucide-react";
+import type { ReactNode } from "react";
+import { useAgent } from "../app/context";
+import { Page } from "../app/Layout";
+import { useStore } from "../state/useStore";
+import { Hero } from "../ui/Hero";
+import { ConversationPage } from "./ConversationPage";
+
+/** The first page of a token that cannot chat. It follows the agent's work, since nobody touches a wall display. */
+export function LatestPage(): ReactNode {
+  const { agent, conversations } = useAgent();
+  const { items = [] } = useStore(conversations.listing);
+  const [latest] = items.toSorted((a, b) => Number(b.updatedAt - a.updatedAt));
+  if (latest) return <ConversationPage key={latest.id} conversationId={latest.id} />;
+  return (
+    <Page title="Latest conversation">
+      <Hero icon={Eye} title={agent.online ? `Watching ${agent.name}` : `${agent.name} is offline`}>
+        <p className="muted">Its latest conversation shows here as it happens.</p>
+      </Hero>
+    </Page>
+  );
+}
