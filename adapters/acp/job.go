@@ -3,10 +3,10 @@ package acp
 import (
 	"os"
 	"os/exec"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/patchbay/patchbay/adapters/internal/child"
@@ -30,15 +30,15 @@ type job struct {
 
 	exited chan struct{} // once it is closed, code is set
 	code   int
+	// over never goes back: the system may then give the group's number to a stranger.
+	over atomic.Bool
 }
 
 func startJob(command string, args []string, workdir string, environ []string) (*job, error) {
 	cmd := exec.Command(command, args...)
 	// Engines differ in whether they send a program with its arguments or a line for a shell.
-	if len(args) == 0 && runtime.GOOS == "windows" {
-		cmd = exec.Command("cmd.exe", "/C", command)
-	} else if len(args) == 0 {
-		cmd = exec.Command("/bin/sh", "-c", command)
+	if len(args) == 0 {
+		cmd = inShell(command)
 	} else {
 		command = shellLine(append([]string{command}, args...))
 	}
@@ -68,6 +68,7 @@ func startJob(command string, args []string, workdir string, environ []string) (
 	j.kill = sync.OnceFunc(func() {
 		kill()
 		<-j.exited
+		j.over.Store(true)
 		awaitOutput()
 		_ = reader.Close()
 	})
@@ -76,10 +77,13 @@ func startJob(command string, args []string, workdir string, environ []string) (
 		_, _ = reader.WriteTo(j.output)
 	}()
 	go func() {
-		defer close(j.exited)
 		_ = cmd.Wait() // the state says the same
 		j.code = child.ExitCode(cmd.ProcessState)
 		awaitOutput()
+		close(j.exited)
+		if !j.running() {
+			j.kill() // now, while the group's number is still its own
+		}
 	}()
 	return j, nil
 }
@@ -102,7 +106,12 @@ func (j *job) exitCode() *int {
 }
 
 // running also holds while something that the command put in the background runs.
-func (j *job) running() bool { return j.exitCode() == nil || len(marked(j.mark, nil)) > 0 }
+func (j *job) running() bool {
+	if !j.over.Load() && j.exitCode() != nil && !groupRuns(j.process) && len(marked(j.mark, nil)) == 0 {
+		j.over.Store(true)
+	}
+	return !j.over.Load()
+}
 
 func (j *job) Describe() processes.Process {
 	about := j.about
@@ -115,14 +124,21 @@ func (j *job) Describe() processes.Process {
 func (j *job) Log(maxBytes int) (processes.Log, error) { return j.output.tail(maxBytes), nil }
 
 func (j *job) Stop() {
-	if j.exitCode() == nil {
+	if j.running() {
 		child.StopGroup(j.process)
-	}
-	select {
-	case <-j.exited:
-	case <-time.After(stopGrace):
+		leavesInTime(j.running)
 	}
 	j.kill()
+}
+
+// leavesInTime polls, because not all of what it waits for are the agent's children.
+func leavesInTime(running func() bool) bool {
+	for deadline := time.Now().Add(stopGrace); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if !running() {
+			return true
+		}
+	}
+	return false
 }
 
 // output keeps the end of what a job writes. It is safe for concurrent use.

@@ -71,7 +71,7 @@ func (js *jobs) serve(ctx context.Context, method string, params json.RawMessage
 		j.Stop()
 	case sdk.ClientMethodTerminalRelease:
 		// What a finished command put in the background was meant to stay.
-		if j.exitCode() == nil || !j.running() {
+		if j.exitCode() == nil {
 			j.Stop()
 		}
 	default:

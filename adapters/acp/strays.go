@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/patchbay/patchbay/adapters/internal/child"
 	"github.com/patchbay/patchbay/domain/processes"
 	"github.com/patchbay/patchbay/domain/refusal"
 	"github.com/patchbay/patchbay/domain/transcript"
@@ -29,11 +30,37 @@ type proc struct {
 
 func (p proc) path(name string) string { return filepath.Join("/proc", strconv.Itoa(p.pid), name) }
 
-// inspect reports false for a process that is gone, or is a zombie.
-func inspect(pid int) (p proc, parent int, ok bool) {
+// statOf returns the fields that follow a process's name, or nil if it is gone or a zombie.
+func statOf(pid int) []string {
 	stat, _ := os.ReadFile(proc{pid: pid}.path("stat"))
 	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 	if len(fields) < 20 || fields[0] == "Z" || fields[0] == "X" {
+		return nil
+	}
+	return fields
+}
+
+func allPIDs() (pids []int) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// groupRuns does not count zombies on Linux, where a container may have nothing that reaps them.
+func groupRuns(leader *os.Process) bool {
+	return child.GroupExists(leader) && (runtime.GOOS != "linux" || slices.ContainsFunc(allPIDs(), func(pid int) bool {
+		fields := statOf(pid)
+		return fields != nil && fields[2] == strconv.Itoa(leader.Pid)
+	}))
+}
+
+func inspect(pid int) (p proc, parent int, ok bool) {
+	fields := statOf(pid)
+	if fields == nil {
 		return proc{}, 0, false
 	}
 	parent, _ = strconv.Atoi(fields[1])
@@ -51,12 +78,7 @@ func marked(mark string, known map[proc]int) map[proc]int {
 		return nil
 	}
 	found := map[proc]int{}
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
+	for _, pid := range allPIDs() {
 		environ, _ := os.ReadFile(proc{pid: pid}.path("environ"))
 		if !bytes.Contains(environ, []byte(mark+"\x00")) {
 			continue
@@ -183,10 +205,8 @@ func (s *stray) Stop() {
 				_ = process.Release()
 			}
 		}
-		for deadline := time.Now().Add(stopGrace); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-			if !slices.ContainsFunc(family, proc.alive) {
-				return
-			}
+		if leavesInTime(func() bool { return slices.ContainsFunc(family, proc.alive) }) {
+			return
 		}
 	}
 }

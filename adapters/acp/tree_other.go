@@ -10,3 +10,5 @@ import (
 func startTree(*exec.Cmd) (kill func(), err error) {
 	return nil, errors.New("this platform cannot start programs")
 }
+
+func inShell(line string) *exec.Cmd { return exec.Command(line) }

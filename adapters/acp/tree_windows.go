@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"os/exec"
 	"syscall"
 	"unsafe"
@@ -21,7 +22,8 @@ func startTree(cmd *exec.Cmd) (kill func(), err error) {
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
 		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	if err == nil {
-		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
+		cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
+		cmd.SysProcAttr.CreationFlags = windows.CREATE_NEW_PROCESS_GROUP
 		err = cmd.Start()
 	}
 	if err != nil {
@@ -40,4 +42,11 @@ func startTree(cmd *exec.Cmd) (kill func(), err error) {
 		return nil, err
 	}
 	return kill, nil
+}
+
+// inShell writes the command line itself, because cmd.exe does not read the quoting that os/exec adds.
+func inShell(line string) *exec.Cmd {
+	cmd := exec.Command("cmd.exe")
+	cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: `cmd.exe /D /S /C "` + line + `"`}
+	return cmd
 }

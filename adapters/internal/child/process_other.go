@@ -18,3 +18,6 @@ func ExitCode(state *os.ProcessState) int { return state.ExitCode() }
 
 // StopGroup has no gentler way here than KillGroup.
 func StopGroup(leader *os.Process) { KillGroup(leader) }
+
+// GroupExists is false here, where there are no groups.
+func GroupExists(*os.Process) bool { return false }

@@ -31,3 +31,6 @@ func ExitCode(state *os.ProcessState) int {
 
 // StopGroup asks a process that leads a group, and the rest of that group, to leave.
 func StopGroup(leader *os.Process) { _ = syscall.Kill(-leader.Pid, syscall.SIGTERM) }
+
+// GroupExists reports whether a process's group has a member left, zombies included.
+func GroupExists(leader *os.Process) bool { return syscall.Kill(-leader.Pid, 0) == nil }
