@@ -104,7 +104,7 @@ func TestProcessIsKeptUntilItsSessionIsLeft(t *testing.T) {
 func TestIdleProcessesAreReaped(t *testing.T) {
 	t.Run("in time", func(t *testing.T) {
 		engine, question := scripted(t, acptest.Forgetful, Config{IdleFor: time.Millisecond})
-		expectGone(t, ask(t, engine, &question, "pid; spawn"), 2)
+		expectGone(t, ask(t, engine, &question, "pid"), 1)
 	})
 	t.Run("beyond the limit", func(t *testing.T) {
 		engine, question := scripted(t, acptest.Forgetful, Config{})

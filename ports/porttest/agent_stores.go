@@ -27,6 +27,7 @@ func SettingsStore(t *testing.T, store ports.SettingsStore) {
 		must(t, errors.Join(store.SaveAgentID(t.Context(), want[0]), store.SaveSettings(t.Context(), []byte(want[1]))))
 		expect(want)
 	}
+	tunnelsAreKept(t, store)
 }
 
 // HistoryStore checks the empty stores that open returns.
@@ -90,6 +91,7 @@ func (c historyCheck) expectTurns(before, limit int, want ...string) {
 
 func (c historyCheck) turnStages() {
 	turn := sampleTurn("r", 0)
+	turn.Files = sampleFiles
 	expect := func() {
 		c.t.Helper()
 		byRun, runErr := c.store.TurnOfRun(c.t.Context(), "r")

@@ -8,6 +8,10 @@
 //	spawn         starts a child in a session of its own, and says its id likewise
 //	deaf          stops for good, and ignores a cancel
 //	crash TEXT    writes to standard error and exits
+//	blocks        says the prompt's blocks as JSON; in mode Resumes it takes images and embedded texts
+//	run LINE      has the agent run a shell line, waits, and says its output and exit code
+//	start LINE    has the agent start a shell line
+//	sh LINE       runs a shell line itself
 package acptest
 
 import (
@@ -87,6 +91,7 @@ type agent struct {
 	mu     sync.Mutex
 	conn   *sdk.Connection
 	cancel context.CancelFunc
+	asked  json.RawMessage // the latest prompt's parameters
 }
 
 func (a *agent) serve(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
@@ -104,6 +109,7 @@ func (a *agent) serve(ctx context.Context, method string, params json.RawMessage
 		can := object{"loadSession": a.mode == Loads || a.mode == LoadsLate}
 		if a.mode == Resumes {
 			can["sessionCapabilities"] = object{"resume": object{}}
+			can["promptCapabilities"] = object{"image": true, "embeddedContext": true}
 		}
 		return object{"protocolVersion": 1, "agentCapabilities": can}, nil
 	case sdk.AgentMethodSessionNew:
@@ -127,6 +133,9 @@ func (a *agent) serve(ctx context.Context, method string, params json.RawMessage
 		cancel()
 		return nil, nil
 	case sdk.AgentMethodSessionPrompt:
+		a.mu.Lock()
+		a.asked = params
+		a.mu.Unlock()
 		last := len(request.Prompt) - 1
 		if last > 0 {
 			memory = append(memory, "retold: "+request.Prompt[0].Text...)
@@ -189,7 +198,7 @@ func (a *agent) step(verb, argument string) error {
 	case "crash":
 		crash(argument)
 	}
-	return nil
+	return a.workspaceStep(verb, argument)
 }
 
 func (a *agent) chunk(kind string) func(string) {
