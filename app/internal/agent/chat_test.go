@@ -62,7 +62,7 @@ func TestPromptThatCannotStartSaysWhy(t *testing.T) {
 		"model":   {"", "say hi", `selected_model{custom_provider_id:"local" model:"other"}`, "no active model"},
 		"outside": {"", "say hi", fmt.Sprintf("workdir:%q", filepath.Dir(m.config.Roots[0])), "cannot work in"},
 		"data":    {"", "say hi", fmt.Sprintf("workdir:%q", m.config.DataDir), "cannot work in"},
-		"files":   {"", "say hi", `uploaded_files{file_name:"a"}`, "attachments"},
+		"files":   {"", "say hi", `uploaded_files{file_name:"a"}`, "not among this agent's uploads"},
 	} {
 		g.submit(runID, c.conversation, c.script, c.more)
 		contains(t, g.control(runID, "failed").GetMessage(), c.want, true)
