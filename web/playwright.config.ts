@@ -41,5 +41,6 @@ export default defineConfig({
     { name: "desktop", testIgnore: "gemini/**", use: desktop },
     { name: "phone", testIgnore: "gemini/**", grep: /@phone/, use: phone },
     { name: "gemini", testMatch: "gemini/*.spec.ts", use: desktop },
+    { name: "bench", testMatch: "bench/*.bench.ts", use: desktop },
   ],
 });

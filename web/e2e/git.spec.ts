@@ -111,7 +111,7 @@ test("a machine without git, then a folder without a repository", async ({ patch
   await expect(workspace.panel.getByRole("region", { name: "Git is not available" })).toContainText(/install/i);
 
   provide(patchbay.bin, "git");
-  await page.reload();
+  await workspace.button("Try again").click();
   await workspace.button("Create a repository").click();
   await expect(workspace.button("Branch: main")).toBeVisible();
   expect(project.git("rev-parse", "--show-toplevel")).toBe(project.root);

@@ -1,26 +1,5 @@
-import type { Page } from "@playwright/test";
 import { provide } from "./support/project";
 import { expect, test, Workspace } from "./support/workspace";
-
-/** From the key press to the frame that shows the shell's next output, by the page's own clock. */
-function timeInterrupt(page: Page): Promise<number> {
-  return page.evaluate(
-    () =>
-      new Promise<number>((resolve) => {
-        let pressed = 0;
-        const note = (event: KeyboardEvent): void => {
-          if (event.key === "c") pressed = event.timeStamp;
-        };
-        addEventListener("keydown", note, true);
-        const look = (): void => {
-          if (pressed && /[$#]/.test(document.querySelector(".xterm-rows")?.textContent ?? ""))
-            resolve(performance.now() - pressed);
-          else requestAnimationFrame(look);
-        };
-        look();
-      }),
-  );
-}
 
 test("vim and top work, and Ctrl-C stops yes", async ({ patchbay, project, workspace, page }) => {
   provide(patchbay.bin, "vim", "top", "yes");
@@ -46,9 +25,8 @@ test("vim and top work, and Ctrl-C stops yes", async ({ patchbay, project, works
 
   await terminal.run("yes");
   await expect.poll(async () => (await terminal.lines())[0]).toBe("y");
-  const timing = timeInterrupt(page);
   await terminal.press("Control+c");
-  console.log(`Ctrl-C stopped yes in ${Math.round(await timing)} ms`);
+  await terminal.expectLine(/[$#]$/);
   await terminal.run("echo stopped by signal $(($? - 128))");
   await terminal.expectLine("stopped by signal 2");
 });

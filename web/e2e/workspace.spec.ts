@@ -106,6 +106,32 @@ test("a hidden panel asks nothing, and what changed during an outage shows after
   await expect(workspace.change("Not staged", "third.txt")).toBeVisible();
 });
 
+test("after the agent restarts, the panels catch up and go on watching", async ({
+  patchbay,
+  project,
+  workspace,
+  page,
+}) => {
+  const gateway = await patchbay.serve();
+  const agent = patchbay.agent(gateway, ["--allow", "terminal"]);
+  await page.goto(gateway.signInUrl);
+  await workspace.newTerminal();
+  await workspace.open("Files");
+  await expect(workspace.panel).toContainText("This folder is empty.");
+  project.write({ "before.txt": "" });
+  await expect(workspace.button("before.txt")).toBeVisible();
+
+  await agent.kill("SIGKILL");
+  await expect(workspace.root.getByRole("status")).toContainText("is offline");
+  project.write({ "meanwhile.txt": "" });
+  agent.start();
+  await expect(workspace.button("meanwhile.txt")).toBeVisible();
+  project.write({ "after.txt": "" });
+  await expect(workspace.button("after.txt")).toBeVisible();
+  await workspace.open("Terminal");
+  await expect(workspace.panel.getByRole("heading")).toHaveText("A shell in storefront");
+});
+
 test("a chosen folder is where the engine works, and conversations are grouped by it @phone", async ({
   patchbay,
   project,
@@ -146,7 +172,7 @@ test("the panels load on first use, and work beneath a sub-path over plain HTTP"
   page,
 }) => {
   project.write({ "index.html": "<h1>Hello</h1>\n" });
-  const gateway = await patchbay.up(SCRIPTED_ENGINE);
+  const gateway = await patchbay.up([...SCRIPTED_ENGINE, "--base-path", "/tools/patchbay"]);
   const proxy = await serveBeneath("/tools/patchbay", gateway.port);
   const scripts: string[] = [];
   page.on("request", (request) => request.resourceType() === "script" && scripts.push(request.url()));
@@ -158,10 +184,17 @@ test("the panels load on first use, and work beneath a sub-path over plain HTTP"
   await expect(page.getByRole("list", { name: "Files to send" })).toContainText("15 bytes");
   expect(scripts).toHaveLength(1);
 
+  const loaded = (): string[] => scripts.flatMap((url) => /Editor|GitPanel|TerminalPanel/.exec(url) ?? []);
   await workspace.open("Files");
+  await expect(workspace.button("index.html")).toBeVisible();
+  expect(loaded()).toEqual([]);
   await workspace.button("index.html").click();
   await expect(workspace.panel.getByRole("textbox")).toContainText("Hello");
+  expect(loaded()).toEqual(["Editor"]);
+  await workspace.open("Git");
+  await expect(workspace.panel).toContainText("Git is not available");
   const terminal = await workspace.newTerminal();
+  expect(loaded()).toEqual(["Editor", "GitPanel", "TerminalPanel"]);
   await terminal.run("echo $((6*7))");
   await terminal.expectLine("42");
   await expect((await workspace.preview(site)).getByRole("heading")).toHaveText("Hello");

@@ -69,11 +69,11 @@ export async function serveBeneath(prefix: string, gatewayPort: number): Promise
   const server = createHttpServer((request, response) => {
     const path = inner(request.url);
     if (!path) return void response.writeHead(404).end();
-    httpRequest({ host: "127.0.0.1", port: gatewayPort, path, headers: request.headers }, (reply) => {
+    const { method, headers } = request;
+    const onward = httpRequest({ host: "127.0.0.1", port: gatewayPort, path, method, headers }, (reply) => {
       reply.pipe(response.writeHead(reply.statusCode ?? 502, reply.headers));
-    })
-      .on("error", () => response.destroy())
-      .end();
+    });
+    request.pipe(onward.on("error", () => response.destroy()));
   });
   server.on("upgrade", (request, browser: Socket) => {
     const path = inner(request.url);

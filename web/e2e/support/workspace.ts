@@ -12,7 +12,9 @@ export class Workspace {
   readonly dialog: Locator;
 
   constructor(readonly page: Page) {
-    this.root = page.getByRole("complementary", { name: "Workspace" });
+    this.root = page
+      .getByRole("complementary", { name: "Workspace" })
+      .or(page.getByRole("main", { name: "Workspace" }));
     this.panel = this.root.getByRole("tabpanel");
     this.dialog = page.getByRole("dialog");
   }

@@ -22,8 +22,13 @@ export function redirect(route: Route): void {
   location.replace(routeHash({ panel: readRoute(location.hash).panel, ...route }));
 }
 
+/** Whether the window is too narrow for a panel and the chat side by side. */
+export function usePanelCoversChat(): boolean {
+  return useMediaQuery("(max-width: 1180px)");
+}
+
 /** The panel that a link to another chat keeps open: none where it would cover that chat. */
 export function usePanelBesideChat(): Panel | undefined {
   const { panel } = useRoute();
-  return useMediaQuery("(max-width: 1180px)") ? undefined : panel;
+  return usePanelCoversChat() ? undefined : panel;
 }

@@ -14,9 +14,8 @@ export function Dock({ children }: { children: ReactNode }): ReactNode {
   return (
     <div className="dock">
       {!canChat && (
-        <p className="notice" role="status">
-          <Eye />
-          <span>{!agent.online && `${agent.name} is offline. `}This token can watch, but not send messages.</span>
+        <p className="watching" role="status">
+          <Eye /> {!agent.online && `${agent.name} is offline. `}This token cannot send messages.
         </p>
       )}
       {canChat && !agent.online && (

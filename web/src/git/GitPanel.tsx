@@ -33,6 +33,9 @@ export function GitPanel({ onOpenFile }: { onOpenFile(path: string): void }): Re
     return (
       <Hero icon={TriangleAlert} title="Git is not available">
         <p className="muted">{state?.error || problem}</p>
+        <button type="button" className="button" onClick={() => repository.status.fetched.invalidate()}>
+          Try again
+        </button>
       </Hero>
     );
   }

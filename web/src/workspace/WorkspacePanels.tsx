@@ -16,7 +16,6 @@ import { navigate, redirect, useRoute } from "../app/navigation";
 import type { Panel } from "../app/route";
 import { FilesPanel } from "../files/FilesPanel";
 import { useWorkdir } from "../folders/useWorkdir";
-import { GitPanel } from "../git/GitPanel";
 import { PreviewsPanel } from "../previews/PreviewsPanel";
 import { Needs } from "../signin/Needs";
 import { ShownContext } from "../state/useFetched";
@@ -28,6 +27,7 @@ import { WorkspaceContext } from "./context";
 import { usePanels } from "./panels";
 import { Workspace } from "./workspace";
 
+const GitPanel = lazy(async () => ({ default: (await import("../git/GitPanel")).GitPanel }));
 const TerminalPanel = lazy(async () => ({ default: (await import("../terminal/TerminalPanel")).TerminalPanel }));
 
 const TABS: Record<Panel, { name: string; icon: LucideIcon }> = {

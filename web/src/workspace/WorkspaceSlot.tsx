@@ -1,7 +1,7 @@
 import { PanelRight } from "lucide-react";
 import { lazy, type ReactNode, useEffect, useState } from "react";
 import { useSession } from "../app/context";
-import { navigate, useRoute } from "../app/navigation";
+import { navigate, usePanelCoversChat, useRoute } from "../app/navigation";
 import type { Panel } from "../app/route";
 import { Lazy } from "../ui/Lazy";
 import { usePanels } from "./panels";
@@ -34,16 +34,23 @@ export function WorkspaceSlot({ panel: asked }: { panel: Panel | undefined }): R
   const { storage } = useSession();
   const [last, setLast] = useState(panel);
   const [wide, setWide] = useState(false);
+  const alone = usePanelCoversChat() || wide;
   if (panel && panel !== last) setLast(panel);
   useEffect(() => {
     if (panel) storage.set(PANEL_KEY, panel);
   }, [panel, storage]);
   if (!last) return null;
   return (
-    <aside className={wide ? "workspace wide" : "workspace"} aria-label="Workspace" hidden={!panel}>
+    <section
+      className={wide ? "workspace wide" : "workspace"}
+      role={alone ? "main" : "complementary"}
+      aria-label="Workspace"
+      hidden={!panel}
+    >
+      {alone && <h1 className="visually-hidden">Workspace</h1>}
       <Lazy>
         <WorkspacePanels panel={last} open={panel !== undefined} wide={wide} onWide={setWide} />
       </Lazy>
-    </aside>
+    </section>
   );
 }
