@@ -10,14 +10,14 @@ import (
 	"github.com/patchbay/patchbay/ports"
 )
 
-// patience is how long a suite waits for what must happen.
-const patience = 60 * time.Second
+// longestWait is how long a suite waits for what must happen.
+const longestWait = 60 * time.Second
 
 func await[T any](t *testing.T, from <-chan T, what string) (value T) {
 	t.Helper()
 	select {
 	case value = <-from:
-	case <-time.After(patience):
+	case <-time.After(longestWait):
 		t.Fatalf("gave up waiting for %s", what)
 	}
 	return value
@@ -101,7 +101,7 @@ func SettledLines(a, b *Node) (atA, atB *End) {
 				return atA, atB
 			}
 			atB = await(a.t, atB.peer.opened, "a line at "+b.Name)
-		case <-time.After(patience):
+		case <-time.After(longestWait):
 			a.t.Fatal("no line carries a message")
 		}
 	}
@@ -133,7 +133,7 @@ func (e *End) Expect(want []byte) {
 		if !open || !bytes.Equal(got, want) {
 			e.node.t.Fatalf("%s got %d bytes %.20q (down: %v), want %d bytes %.20q", e.node.Name, len(got), got, !open, len(want), want)
 		}
-	case <-time.After(patience):
+	case <-time.After(longestWait):
 		e.node.t.Fatalf("%s got nothing, want %.20q", e.node.Name, want)
 	}
 }

@@ -83,7 +83,7 @@ func termsAndVacancy(t *testing.T, leases ports.Leases) {
 	equal(t, renew(t, leases, "two", time.Hour), []ports.Lease{third, other})
 
 	renew(t, leases, "two", 20*time.Millisecond)
-	for deadline := time.Now().Add(patience); !findLease(t, leases, "a").Vacant; time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(longestWait); !findLease(t, leases, "a").Vacant; time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("a lease outlived its ttl")
 		}
