@@ -50,12 +50,6 @@ CREATE TABLE journal_records (
 );
 `}
 
-// The log is folded at the first commit after either of these is reached.
-const (
-	foldAfterBytes = 8 << 20
-	foldAfterTime  = 30 * time.Second
-)
-
 var errJournalInUse = errors.New("another gateway is using it; stop that one, or give this one its own --data-dir")
 
 type journalHead struct {
@@ -77,14 +71,14 @@ type JournalConfig struct {
 
 // Journal is a ports.Journal. Only one process can have it open.
 type Journal struct {
+	path string
 	db   *gorm.DB
 	lock *flock.Flock
 	tip  *tip
 
 	loaded     *journal.Contents // read while opening, for the first Load
 	lastCommit int64
-	unfolded   int // bytes
-	foldedAt   time.Time
+	log        stretches
 	mustFold   bool
 	scratch    []byte
 }
@@ -93,7 +87,7 @@ type Journal struct {
 // it holds only what agents also keep. Whenever stored events may have been
 // lost, a new epoch begins.
 func OpenJournal(config JournalConfig) (_ *Journal, err error) {
-	j := &Journal{lock: flock.New(config.Path + ".lock"), foldedAt: time.Now()}
+	j := &Journal{path: config.Path, lock: flock.New(config.Path + ".lock")}
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("open journal %s: %w", config.Path, errors.Join(err, j.release()))
@@ -114,7 +108,7 @@ func OpenJournal(config JournalConfig) (_ *Journal, err error) {
 }
 
 func (j *Journal) open(config JournalConfig) (err error) {
-	level, state := survivesKill, tipRunning
+	level, state := neverSyncs, tipRunning
 	if config.Sync {
 		level, state = survivesPowerCut, tipSyncing
 	}
@@ -157,7 +151,14 @@ func (j *Journal) open(config JournalConfig) (err error) {
 // events were lost is unknown, but none came faster than one a microsecond.
 func (j *Journal) beginEpoch() error {
 	const ifTheClockIsBehind = 1 << 32
-	if err := j.fold(context.Background()); err != nil {
+	// A power cut may have stored some of the file's pages and not others.
+	var verdict string
+	if err := j.db.Raw("PRAGMA integrity_check(1)").Scan(&verdict).Error; err != nil {
+		return err
+	} else if verdict != "ok" {
+		return fmt.Errorf("%w: %s", errJournalDamaged, verdict)
+	}
+	if err := j.fold(context.Background(), wholeLog); err != nil {
 		return err
 	}
 	return j.db.Transaction(func(tx *gorm.DB) error {
@@ -203,7 +204,7 @@ func (j *Journal) replaceDamaged(config JournalConfig, damage error) error {
 func (j *Journal) Commit(ctx context.Context, changes []journal.Change) error {
 	j.loaded = nil
 	if j.mustFold {
-		if err := j.fold(ctx); err != nil {
+		if err := j.fold(ctx, wholeLog); err != nil {
 			return fmt.Errorf("fold the journal: %w", err)
 		}
 	}
@@ -215,24 +216,37 @@ func (j *Journal) Commit(ctx context.Context, changes []journal.Change) error {
 	}
 	j.lastCommit++
 	j.tip.advance(j.lastCommit)
-	if j.unfolded += len(j.scratch); len(j.scratch) > foldAfterBytes/8 {
-		j.scratch = nil
-	}
-	if j.unfolded >= foldAfterBytes || time.Since(j.foldedAt) >= foldAfterTime {
+	if due := j.log.add(j.lastCommit, len(j.scratch), changes, time.Now()); due > 0 {
 		// The changes are stored, so a failure here is the next commit's to report.
-		_ = j.fold(ctx)
+		_ = j.fold(ctx, due)
+	}
+	if len(j.scratch) > stretchBytes {
+		j.scratch = nil
 	}
 	return nil
 }
 
 // Close marks the journal as whole, and releases it.
 func (j *Journal) Close() error {
-	// A checkpoint syncs the file, so that the mark is true even after a power cut.
-	err := j.db.Exec("PRAGMA wal_checkpoint(TRUNCATE)").Error
+	err := errors.Join(j.db.Exec("PRAGMA wal_checkpoint(TRUNCATE)").Error, closeSQLite(j.db))
+	// The mark must be true even after a power cut. Closing a second descriptor any sooner would drop SQLite's locks.
+	if j.db = nil; err == nil {
+		err = errors.Join(syncFile(j.path), syncFile(j.path+"-wal"))
+	}
 	if err == nil {
 		err = j.tip.markClosed()
 	}
 	return errors.Join(err, j.release())
+}
+
+func syncFile(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
 }
 
 func (j *Journal) release() (err error) {

@@ -111,9 +111,15 @@ func (r *blobReader) sized() []byte {
 	return value
 }
 
-// events copies each payload, so that one retained event does not pin a whole row in memory.
-func (r *blobReader) events() (events []journal.Event) {
-	for range r.length() {
+// events copies the payloads, so that one retained event does not pin the rest of a row in memory.
+func (r *blobReader) events() []journal.Event {
+	const leastBytes = 3 // of one event
+	count := r.length()
+	if count == 0 {
+		return nil
+	}
+	events := make([]journal.Event, 0, min(count, len(r.rest)/leastBytes))
+	for ; count > 0 && r.err == nil; count-- {
 		events = append(events, journal.Event{Seq: r.number(), AtMilli: r.number(), Payload: bytes.Clone(r.sized())})
 	}
 	return events

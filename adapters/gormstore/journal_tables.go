@@ -1,10 +1,12 @@
 package gormstore
 
 import (
+	"database/sql"
 	"context"
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"gorm.io/gorm"
@@ -13,6 +15,8 @@ import (
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/journal"
 )
+
+const wholeLog = math.MaxInt64
 
 // rowsPerInsert keeps a statement's variables well inside SQLite's limit.
 const rowsPerInsert = 64
@@ -23,10 +27,6 @@ type blob []byte
 func (b blob) Value() (driver.Value, error) { return []byte(b), nil }
 
 type (
-	journalLog struct {
-		ID      int64
-		Changes []byte
-	}
 	journalStream struct {
 		Agent          agents.ID `gorm:"primaryKey"`
 		Conversation   string    `gorm:"primaryKey"`
@@ -47,8 +47,6 @@ type (
 	}
 )
 
-func (journalLog) TableName() string { return "journal_log" }
-
 // Load implements ports.Journal.
 func (j *Journal) Load(ctx context.Context) (contents journal.Contents, err error) {
 	if loaded := j.loaded; loaded != nil {
@@ -59,10 +57,9 @@ func (j *Journal) Load(ctx context.Context) (contents journal.Contents, err erro
 	var (
 		head    journalHead
 		streams []journalStream
-		chunks  []journalChunk
 		records []journalRecord
 	)
-	err = errors.Join(db.Take(&head).Error, db.Find(&streams).Error, db.Order("agent, conversation, last_seq").Find(&chunks).Error, db.Find(&records).Error)
+	err = errors.Join(db.Take(&head).Error, db.Find(&streams).Error, db.Find(&records).Error)
 	if err != nil {
 		return contents, err
 	}
@@ -70,12 +67,8 @@ func (j *Journal) Load(ctx context.Context) (contents journal.Contents, err erro
 	for _, s := range streams {
 		contents.Apply(journal.Change{Key: journal.Key{Agent: s.Agent, Conversation: s.Conversation}, EvictedThrough: s.EvictedThrough})
 	}
-	for _, chunk := range chunks {
-		events, err := readEvents(chunk.Events)
-		if err != nil {
-			return contents, err
-		}
-		contents.Apply(journal.Change{Key: journal.Key{Agent: chunk.Agent, Conversation: chunk.Conversation}, Events: events})
+	if err := readChunks(db, contents.Apply); err != nil {
+		return contents, err
 	}
 	for _, r := range records {
 		value, err := unsealed(r.Value)
@@ -84,10 +77,34 @@ func (j *Journal) Load(ctx context.Context) (contents journal.Contents, err erro
 		}
 		contents.Apply(journal.Change{Key: journal.Key{Agent: r.Agent, Conversation: r.Conversation}, Records: []journal.Record{{Name: r.Name, Value: value}}})
 	}
-	if _, j.unfolded, err = readLog(db, contents.Apply); err != nil {
+	lastCommit, bytes, err := readLog(db, wholeLog, contents.Apply)
+	if err != nil {
 		return contents, err
 	}
+	if j.log = (stretches{}); bytes > 0 {
+		j.log.add(lastCommit, bytes, nil, time.Now())
+	}
 	return contents, checkSeqs(contents)
+}
+
+func readChunks(db *gorm.DB, visit func(journal.Change)) error {
+	rows, err := db.Raw("SELECT agent, conversation, events FROM journal_chunks ORDER BY agent, conversation, last_seq").Rows()
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var change journal.Change
+		var chunk sql.RawBytes
+		if err := rows.Scan(&change.Agent, &change.Conversation, &chunk); err != nil {
+			return err
+		}
+		if change.Events, err = readEvents(chunk); err != nil {
+			return err
+		}
+		visit(change)
+	}
+	return rows.Err()
 }
 
 func checkSeqs(contents journal.Contents) error {
@@ -101,19 +118,24 @@ func checkSeqs(contents journal.Contents) error {
 	return nil
 }
 
-// readLog visits the log's changes in order, and returns its last id and its size.
-func readLog(db *gorm.DB, visit func(journal.Change)) (lastID int64, bytes int, err error) {
-	var rows []journalLog
-	if err := db.Order("id").Find(&rows).Error; err != nil {
+// readLog visits the log's changes in order, up to a commit, and returns the last id and the size of what it read.
+func readLog(db *gorm.DB, through int64, visit func(journal.Change)) (lastID int64, bytes int, err error) {
+	rows, err := db.Raw("SELECT id, changes FROM journal_log WHERE id <= ? ORDER BY id", through).Rows()
+	if err != nil {
 		return 0, 0, err
 	}
-	for _, row := range rows {
-		if err := readChanges(row.Changes, visit); err != nil {
+	defer rows.Close()
+	for rows.Next() {
+		var changes []byte
+		if err := rows.Scan(&lastID, &changes); err != nil {
 			return 0, 0, err
 		}
-		lastID, bytes = row.ID, bytes+len(row.Changes)
+		if err := readChanges(changes, visit); err != nil {
+			return 0, 0, err
+		}
+		bytes += len(changes)
 	}
-	return lastID, bytes, nil
+	return lastID, bytes, rows.Err()
 }
 
 // folded is the sum of one stream's changes in the log.
@@ -135,12 +157,12 @@ func (f *folded) add(c journal.Change) {
 	}
 }
 
-// fold empties the log into the other tables, all at once or not at all.
-func (j *Journal) fold(ctx context.Context) error {
+// fold moves the log's rows up to a commit into the other tables, all at once or not at all.
+func (j *Journal) fold(ctx context.Context, through int64) error {
 	lastCommit := j.lastCommit
 	err := j.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
 		sums := map[journal.Key]*folded{}
-		lastID, _, err := readLog(tx, func(c journal.Change) {
+		lastID, _, err := readLog(tx, through, func(c journal.Change) {
 			if sums[c.Key] == nil {
 				sums[c.Key] = new(folded)
 			}
@@ -150,17 +172,23 @@ func (j *Journal) fold(ctx context.Context) error {
 			return err
 		}
 		lastCommit = max(lastCommit, lastID)
+		if through != wholeLog {
+			for key, sum := range sums {
+				sum.add(journal.Change{EvictedThrough: j.log.evicted(key)})
+			}
+		}
 		// Deleting first frees the pages that the new rows will take.
-		if err := tx.Exec("DELETE FROM journal_log").Error; err != nil {
+		if err := tx.Exec("DELETE FROM journal_log WHERE id <= ?", through).Error; err != nil {
 			return err
 		}
 		if err := writeFolded(tx, sums); err != nil {
 			return err
 		}
-		return tx.Exec("UPDATE journal_head SET last_folded = ?", lastCommit).Error
+		return tx.Exec("UPDATE journal_head SET last_folded = ?", min(lastCommit, through)).Error
 	})
 	if j.mustFold = err != nil; err == nil {
-		j.lastCommit, j.unfolded, j.foldedAt = lastCommit, 0, time.Now()
+		j.lastCommit = lastCommit
+		j.log.drop(through)
 	}
 	return err
 }

@@ -19,6 +19,8 @@ import (
 type durability string
 
 const (
+	// neverSyncs survives a killed process, and keeps a slow disk off the path of a token. A power cut may damage the file.
+	neverSyncs       durability = "OFF"
 	survivesKill     durability = "NORMAL"
 	survivesPowerCut durability = "FULL"
 )

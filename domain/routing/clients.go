@@ -126,6 +126,9 @@ func (d *Dispatcher) Unfollow(c *Client, key sessions.Key) {
 	}
 }
 
+// Deserted reports whether there is no client.
+func (d *Dispatcher) Deserted() bool { return len(d.clients) == 0 }
+
 func (d *Dispatcher) has(c *Client) bool {
 	_, ok := d.clients[c]
 	return ok

@@ -45,7 +45,7 @@ type link struct {
 // Handler serves the link.
 func Handler(listener *ws.Listener, uses UseCases) http.Handler {
 	l := link{uses, listener.Usage}
-	return listener.Handler(socket.Endpoint{Name: "terminal", MaxConnections: listener.Config.MaxTerminals, ReadBufferBytes: 4 << 10, Serve: l.serve})
+	return listener.Handler(socket.Endpoint{Name: "terminal", MaxConnections: listener.Config.MaxTerminals, ReadBufferBytes: 64 << 10, Serve: l.serve})
 }
 
 var terms = socket.Terms{HelloField: wire.Number(&pb.TerminalClientFrame{}, "hello"), MaxMessageBytes: maxViewerMessageBytes}

@@ -12,8 +12,12 @@ import (
 	"github.com/patchbay/patchbay/ports"
 )
 
-// maxTasks is the backlog at which commits wait for the router. It never waits for a client, so only the processor can fall behind.
-const maxTasks = 16384
+const (
+	// maxTasks is the backlog at which commits wait for the router. It never waits for a client, so only the processor can fall behind.
+	maxTasks = 16384
+	// maxWaitingTasks is how many gather before the router is woken for nobody's sake.
+	maxWaitingTasks = 128
+)
 
 // RouterConfig holds the settings of the clients that a Router serves.
 type RouterConfig struct {
@@ -42,6 +46,7 @@ type Router struct {
 	mu      sync.Mutex
 	drained sync.Cond
 	tasks   []Task
+	unheard bool // the dispatcher has no client, and no task that could add one
 }
 
 // NewRouter adds a router to a hub that has no viewers yet.
@@ -53,10 +58,14 @@ func NewRouter(hub *Hub, config RouterConfig, usage *ports.Usage) *Router {
 }
 
 // Do queues a task. It never waits.
-func (r *Router) Do(task Task) {
+func (r *Router) Do(task Task) { r.queue(false, task) }
+
+func (r *Router) queue(mayWait bool, task Task) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.tasks = append(r.tasks, task)
+	if r.tasks = append(r.tasks, task); mayWait && r.unheard && len(r.tasks) < maxWaitingTasks {
+		return
+	}
 	select {
 	case r.ready <- struct{}{}:
 	default:
@@ -89,7 +98,9 @@ func (r *Router) awaitRoom() {
 }
 
 func (r *Router) take(step routing.Committed, updates []runs.Update) {
-	r.Do(func(d *routing.Dispatcher, now time.Time) {
+	// Text that no client hears can wait for company, which spares each token the waking of a thread.
+	onlyText := len(step.Notes)+len(step.Unseen)+len(updates) == 0
+	r.queue(onlyText, func(d *routing.Dispatcher, now time.Time) {
 		for _, update := range updates {
 			r.sessions.Updated(step.Agent, update)
 			d.Rebound(sessions.KeyOf(step.Agent, update.Session))
@@ -113,8 +124,10 @@ func (r *Router) Run(ctx context.Context, storage Sessions) {
 			r.serve(d)
 		case <-timer.C:
 			armedFor = time.Time{}
+			r.serve(d)
 			d.Tick(time.Now())
 		case now := <-tick.C:
+			r.serve(d)
 			d.Broadcast("tick", map[string]int64{"ts": now.UnixMilli()})
 		case <-ctx.Done():
 			r.serve(d)
@@ -130,7 +143,7 @@ func (r *Router) Run(ctx context.Context, storage Sessions) {
 func (r *Router) serve(d *routing.Dispatcher) {
 	r.mu.Lock()
 	tasks := r.tasks
-	r.tasks = nil
+	r.tasks, r.unheard = nil, false
 	r.drained.Broadcast()
 	r.mu.Unlock()
 	for _, task := range tasks {
@@ -138,6 +151,9 @@ func (r *Router) serve(d *routing.Dispatcher) {
 		d.Tick(now)
 		task(d, now)
 	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.unheard = d.Deserted()
 }
 
 // AnnounceShutdown tells every client that the gateway is about to close its link.

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -26,6 +27,7 @@ type Conn struct {
 	endpoint   *endpoint
 	ws         *websocket.Conn
 	raw        net.Conn
+	socket     syscall.RawConn // beneath raw; nil under TLS
 	remoteAddr string
 	opened     time.Time
 
@@ -56,6 +58,9 @@ type hijacker struct {
 func (h hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	raw, buffers, err := http.NewResponseController(h.ResponseWriter).Hijack()
 	h.conn.raw = raw
+	if plain, ok := raw.(syscall.Conn); ok {
+		h.conn.socket, _ = plain.SyscallConn() // without it, writes take the ordinary way
+	}
 	return tap{raw, h.conn}, buffers, err
 }
 

@@ -51,6 +51,7 @@ type Listener struct {
 	failures *throttle.Limiter
 	refusals *throttle.Limiter // of origins, to keep the log short
 	serving  sync.WaitGroup
+	rounds   rounds
 
 	mu        sync.Mutex
 	conns     map[*Conn]struct{}

@@ -14,6 +14,8 @@ import (
 const (
 	// batchBytes is the most that is gathered into one system call. A control frame waits behind no more.
 	batchBytes = 64 << 10
+	// flushesPerTurn is how many writes in a row one link may have while others wait.
+	flushesPerTurn = 2
 	// fragmentBytes is far under the 16 MiB frame that a desktop can take.
 	fragmentBytes = 128 << 10
 	// A TLS connection is unusable after a timeout, so there one deadline covers one record.
@@ -22,25 +24,43 @@ const (
 	waitedForPeer = 50 * time.Millisecond
 )
 
-var writeBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, batchBytes) }}
+// writer drains one link's queue at a time.
+type writer struct {
+	out     *bufio.Writer // into the writer itself
+	attempt attempt
+	round   *rounds // nil once it has stayed behind with conn
+	conn    *Conn
+	flushes int // for conn, in this turn
+}
 
-// wakeWriter starts the writer unless it is running: an idle link has none. The caller holds mu.
+var writers = sync.Pool{New: func() any {
+	w := new(writer)
+	w.out = bufio.NewWriterSize(w, batchBytes)
+	return w
+}}
+
+// wakeWriter asks for a writer unless one is coming: an idle link has none. The caller holds mu.
 func (c *Conn) wakeWriter() {
 	if !c.writing && !c.held {
 		c.writing = true
-		go c.drain()
+		c.endpoint.rounds.add(c)
 	}
 }
 
-func (c *Conn) drain() {
-	out := writeBuffers.Get().(*bufio.Writer)
-	out.Reset(pacedWriter{c})
-	defer func() {
-		out.Reset(nil)
-		writeBuffers.Put(out)
-	}()
+// stayBehind comes before anything that could keep other links waiting.
+func (w *writer) stayBehind() {
+	if w.round != nil {
+		w.round.leave()
+		w.round = nil
+	}
+}
+
+func (w *writer) drain(c *Conn) {
+	w.conn, w.flushes = c, 0
+	w.out.Reset(w)
+	defer func() { w.conn = nil }()
 	for {
-		if err := c.writeQueued(out); err != nil {
+		if err := w.writeQueued(); err != nil {
 			c.giveUp(err)
 			return
 		}
@@ -51,7 +71,7 @@ func (c *Conn) drain() {
 		c.mu.Unlock()
 		switch {
 		case idle && closing:
-			_, _ = pacedWriter{c}.Write(c.closeFrame)
+			_, _ = w.Write(c.closeFrame)
 			close(c.written)
 			return
 		case idle:
@@ -61,7 +81,8 @@ func (c *Conn) drain() {
 }
 
 // writeQueued writes until the queue is empty, and flushes only then.
-func (c *Conn) writeQueued(out *bufio.Writer) error {
+func (w *writer) writeQueued() error {
+	c, out := w.conn, w.out
 	for {
 		f, ok := c.pop(bulkLane)
 		switch {
@@ -70,6 +91,7 @@ func (c *Conn) writeQueued(out *bufio.Writer) error {
 		case f.expired():
 			continue
 		case f.Build != nil:
+			w.stayBehind()
 			f.Head = f.Build()
 		}
 		if err := c.writeFrame(out, &f); err != nil {
@@ -79,6 +101,7 @@ func (c *Conn) writeQueued(out *bufio.Writer) error {
 			if err := out.Flush(); err != nil {
 				return err
 			}
+			w.stayBehind()
 			f.Message.Written()
 		}
 	}
@@ -121,10 +144,24 @@ func (c *Conn) giveUp(cause error) {
 	close(c.written)
 }
 
-// pacedWriter renews its deadline on any progress, so that a slow line is not taken for a dead one.
-type pacedWriter struct{ conn *Conn }
+func (w *writer) Write(p []byte) (written int, err error) {
+	if w.flushes++; w.flushes > flushesPerTurn {
+		w.stayBehind()
+	}
+	if w.conn.socket != nil {
+		if written = w.attempt.write(w.conn.socket, p); written == len(p) {
+			return written, nil
+		}
+	}
+	w.stayBehind()
+	rest, err := w.writePaced(p[written:])
+	// A deadline that has passed would fail the next attempt.
+	_ = w.conn.raw.SetWriteDeadline(time.Time{})
+	return written + rest, err
+}
 
-func (w pacedWriter) Write(p []byte) (written int, err error) {
+// writePaced renews its deadline on any progress, so that a slow line is not taken for a dead one.
+func (w *writer) writePaced(p []byte) (written int, err error) {
 	raw, pieceBytes := w.conn.raw, len(p)
 	_, secure := raw.(*tls.Conn)
 	if secure {
