@@ -59,7 +59,7 @@ test-openclaw: build $(OPENCLAW)
 
 # Speed and memory, beside Centrifuge. Needs Linux, 20,000 open files and a quiet machine. BENCH selects some.
 BENCH := .
-bench: build postgres
+bench: build postgresql
 	go -C bench test -run '^$$' -bench '$(BENCH)' -benchtime 1x -count 3 -timeout 30m
 
 chromium:
