@@ -65,7 +65,8 @@ func (cfg GatewayConfig) reachCluster(u useCases, n *cluster.Node) (reach, error
 		},
 		Run: func(lifecycle fx.Lifecycle) {
 			local := cluster.Local{
-				Directory: u.Directory, Relay: u.Relay, Sessions: u.Sessions, Terminals: u.Terminals, Tunnels: u.Tunnels, Workspace: u.Workspace,
+				Directory: u.Directory, Mirror: u.Mirror, Relay: u.Relay, Sessions: u.Sessions,
+				Terminals: u.Terminals, Tunnels: u.Tunnels, Workspace: u.Workspace,
 			}
 			runLoops(lifecycle, u.Sessions.Run)
 			lifecycle.Append(fx.StartStopHook(func(ctx context.Context) error { return n.Start(ctx, local) }, n.Stop))

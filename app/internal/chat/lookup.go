@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -76,7 +77,8 @@ func (s *Service) Backlog(key journal.Key, then func(runs.Backlog)) error {
 }
 
 // Survey is Backlog for all of an agent's conversations that wanted selects, at one moment.
-func (s *Service) Survey(agent agents.ID, wanted func(conversation string) bool, then func(epoch string, backlogs []runs.Backlog)) error {
+// Those that it does not have are described only if they are named.
+func (s *Service) Survey(agent agents.ID, named iter.Seq[string], wanted func(conversation string) bool, then func(epoch string, backlogs []runs.Backlog)) error {
 	b := s.book.Load()
 	d := b.desk(agent)
 	var backlogs []runs.Backlog
@@ -88,6 +90,11 @@ func (s *Service) Survey(agent agents.ID, wanted func(conversation string) bool,
 				t.mu.Lock()
 				defer t.mu.Unlock()
 				backlogs = append(backlogs, t.conversation.Backlog(b.epoch))
+			}
+		}
+		for id := range named {
+			if d.threads[id] == nil && wanted(id) {
+				backlogs = append(backlogs, runs.Backlog{Key: d.key(id), Epoch: b.epoch, EvictedThrough: d.seqFloor})
 			}
 		}
 		return s.queue.add(b, entry{agent: agent, done: done})

@@ -31,6 +31,9 @@ const (
 // ErrJournal starts every refusal that means: nothing was stored, and the same request may be tried again.
 var ErrJournal = errors.New("journal unavailable")
 
+// ErrInDoubt is for a journal to wrap if a commit that failed may have been stored, so that the next needs a Load.
+var ErrInDoubt = errors.New("a commit went unconfirmed")
+
 var errStopping = fmt.Errorf("%w: the gateway is stopping", ErrJournal)
 
 // Timeouts are the limits that an operator can set.
@@ -119,6 +122,10 @@ func (s *Service) abandon(cause error) []entry {
 func (s *Service) fail(ctx context.Context, group []entry, cause error) {
 	s.log.Error("cannot write the journal; chat is refused until it can be written again", "error", cause)
 	refusal := fmt.Errorf("%w: the gateway cannot store chat (%w); check its storage, then try again", ErrJournal, cause)
+	s.void(ctx, group, refusal)
+}
+
+func (s *Service) void(ctx context.Context, group []entry, refusal error) {
 	s.replacing.Lock()
 	group = append(group, s.abandon(refusal)...)
 	s.reload(ctx)
@@ -145,7 +152,13 @@ func (s *Service) reload(ctx context.Context) bool {
 }
 
 func (s *Service) recover(ctx context.Context) {
-	if s.book.Load().abandoned && !s.reload(ctx) || s.journal.Commit(ctx, nil) != nil {
+	if s.book.Load().abandoned && !s.reload(ctx) {
+		return
+	}
+	if err := s.journal.Commit(ctx, nil); err != nil {
+		if errors.Is(err, ErrInDoubt) {
+			s.void(ctx, nil, s.Ready())
+		}
 		return
 	}
 	s.log.Info("the journal can be written again")

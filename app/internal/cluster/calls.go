@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/patchbay/patchbay/app/internal/chat"
@@ -22,6 +23,15 @@ type call struct {
 	chat  *chat.Service
 	// reply gives the result at this very point among the messages to the asker. It is called at most once, before answer returns.
 	reply func(result any)
+}
+
+// serve answers a question. If the chat has stopped meanwhile, the asker should try the agent's next.
+func (c *call) serve(q question) error {
+	err := q.answer(c)
+	if errors.Is(err, chat.ErrJournal) && (c.node.ctx.Err() != nil || c.node.route(c.agent).chat != c.chat) {
+		return errMoved
+	}
+	return err
 }
 
 // calls is the questions that are open on one line, in both directions.
@@ -148,7 +158,7 @@ func (r request) arrive(p *peer) {
 		}}
 		err := errMoved
 		if c.chat != nil || r.Agent == "" {
-			err = r.Question.answer(c)
+			err = c.serve(r.Question)
 		}
 		if !replied {
 			p.send(answer{ID: r.ID, Fault: faultOf(err)})

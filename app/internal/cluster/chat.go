@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/patchbay/patchbay/app/internal/chat"
 	"github.com/patchbay/patchbay/app/internal/delivery"
@@ -45,7 +46,11 @@ func (n Chat) Submit(ctx context.Context, from ports.Caller, command *runs.Comma
 	}
 	return n.insist(ctx, from.Agent, func(r route) error {
 		return r.ask(ctx, submit{command}, func(result any) error {
-			n.Hub.Confirm(from, result.(ports.ChatAccepted))
+			accepted := result.(ports.ChatAccepted)
+			r.seat.mu.Lock()
+			defer r.seat.mu.Unlock()
+			r.seat.feed.commands.add(accepted.Receipt, command.Audience.Session, time.Now())
+			n.Hub.Confirm(from, accepted)
 			return nil
 		})
 	})

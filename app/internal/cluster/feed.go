@@ -17,6 +17,7 @@ type feed struct {
 	cursors map[string]int64
 	// heard is the conversations that the router wants, and briefed those of them whose runs under way it knows.
 	heard, briefed routing.Interest
+	commands       commands
 
 	// lapses counts the times that events may have been missed, and mended those that a survey has covered.
 	lapses, mended int
@@ -57,6 +58,7 @@ func (s *seat) show(committed delivery.Step) {
 	if committed.Erased {
 		delete(s.feed.cursors, committed.Conversation)
 	}
+	s.feed.commands.note(committed.Updates)
 	if len(committed.Events) > 0 {
 		committed.Events = s.unseen(&committed)
 	}
@@ -95,13 +97,11 @@ func (s *seat) inStep(conversation, epoch string, latest int64, then func()) err
 	switch known = known && s.follows(conversation); {
 	case f.behind():
 		return errOutOfStep
-	case epoch != f.epoch, known && at > latest:
+	case epoch != f.epoch, known && at != latest:
 		s.resync()
 		return errOutOfStep
 	case !known:
 		f.cursors[conversation] = latest
-	case at < latest:
-		s.resync()
 	}
 	then()
 	return nil
@@ -123,12 +123,6 @@ func (s *seat) listen(heard routing.Interest) {
 	if f.heard, f.briefed = heard, briefed; !slices.Equal(heard, briefed) || f.behind() {
 		s.resync()
 	}
-}
-
-func (s *seat) prune() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.dropIdleCursors()
 }
 
 func (s *seat) dropIdleCursors() {

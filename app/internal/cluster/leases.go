@@ -61,7 +61,7 @@ func (n *Node) renew(ctx context.Context, mayAdopt bool) error {
 	var vacant []agents.ID
 	for _, lease := range leases {
 		s := n.learn(lease)
-		if s.prune(); n.route(lease.Agent).chat == nil && (lease.Node == n.name || lease.Vacant && mayAdopt) {
+		if s.tidy(); n.route(lease.Agent).chat == nil && (lease.Node == n.name || lease.Vacant && mayAdopt) {
 			vacant = append(vacant, lease.Agent)
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/patchbay/patchbay/app/internal/chat"
 	"github.com/patchbay/patchbay/app/internal/delivery"
 	"github.com/patchbay/patchbay/app/internal/directory"
+	"github.com/patchbay/patchbay/app/internal/mirror"
 	"github.com/patchbay/patchbay/app/internal/presence"
 	"github.com/patchbay/patchbay/app/internal/relay"
 	"github.com/patchbay/patchbay/app/internal/session"
@@ -46,6 +47,7 @@ type Parts struct {
 // Local is this node's own use cases, which stand on the node in turn.
 type Local struct {
 	Directory *directory.Service
+	Mirror    *mirror.Service
 	Relay     *relay.Service
 	Sessions  *session.Service
 	Terminals *terminal.Service

@@ -47,7 +47,8 @@ func (r route) ask(ctx context.Context, q question, then func(result any) error)
 		return errMoved
 	}
 	var refused error
-	if err := q.answer(&call{ctx: ctx, node: r.seat.Node, agent: r.seat.agent, chat: r.chat, reply: func(result any) { refused = then(result) }}); err != nil {
+	c := &call{ctx: ctx, node: r.seat.Node, agent: r.seat.agent, chat: r.chat, reply: func(result any) { refused = then(result) }}
+	if err := c.serve(q); err != nil {
 		return err
 	}
 	return refused

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"sync"
+	"time"
 
 	"github.com/patchbay/patchbay/app/internal/delivery"
 	"github.com/patchbay/patchbay/domain/agents"
@@ -44,7 +45,7 @@ func (n *Node) seatFor(agent agents.ID) *seat {
 	n.mu.RLock()
 	defer n.mu.RUnlock()
 	heard := n.listened.In(agent) // a new agent has no past to be briefed on
-	fresh := &seat{Node: n, agent: agent, watches: map[*peer][]string{}, feed: feed{cursors: map[string]int64{}, heard: heard, briefed: heard}}
+	fresh := &seat{Node: n, agent: agent, watches: map[*peer][]string{}, feed: feed{cursors: map[string]int64{}, commands: commands{}, heard: heard, briefed: heard}}
 	s, _ := n.seats.LoadOrStore(agent, fresh)
 	return s.(*seat)
 }
@@ -121,6 +122,22 @@ func (s *seat) lose(p *peer) {
 	}
 	s.host = nil
 	s.terminals.review(s.agent, nil)
+	s.showOffline()
+}
+
+// tidy follows each reading of the leases. The node that took this one may be out of reach, and so never say that it has.
+func (s *seat) tidy() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.dropIdleCursors()
+	s.feed.commands.expire(time.Now())
+	if !s.speaking && s.host == nil && (Agents{s.Node}).Online(s.agent) {
+		s.terminals.review(s.agent, nil)
+		s.showOffline()
+	}
+}
+
+func (s *seat) showOffline() {
 	for _, news := range offline(s.Hub.StateOf(s.agent)) {
 		news.Broadcast = true
 		s.Hub.Hear(news)

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/journal"
@@ -85,8 +86,22 @@ func (q name) answer(c *call) error {
 // Sessions is the part of the sessions that nodes must agree on.
 type Sessions struct{ *Node }
 
+// Reach is session.Peers'.
+func (n Sessions) Reach(ctx context.Context, agent agents.ID) error {
+	err := n.insist(ctx, agent, func(r route) error { return r.ask(ctx, find{}, ignore) })
+	if errors.Is(err, errNoLease) { // there is nothing to look up
+		return nil
+	}
+	return err
+}
+
 // Take is session.Turns', kept by the agent's node.
 func (n Sessions) Take(ctx context.Context, key sessions.Key) (release func(), err error) {
+	if (Agents{n.Node}).Online(key.Agent) && !n.route(key.Agent).found() { // it is between nodes
+		if err := n.Reach(ctx, key.Agent); err != nil {
+			return nil, err
+		}
+	}
 	p := n.route(key.Agent).peer
 	if p == nil {
 		return n.turns.Take(ctx, key)

@@ -17,11 +17,14 @@ type survey struct {
 	Cursors map[string]int64
 	// For what is Heard and not Briefed it asks for the whole windows of runs under way, and for no other past without a cursor.
 	Heard, Briefed routing.Interest
+	// Commands has the latest update that the asker knows of each, by key.
+	Commands map[string]runs.Update
 }
 
 type findings struct {
 	Epoch    string
 	Backlogs []runs.Backlog
+	Updates  []runs.Update
 }
 
 func (q survey) answer(c *call) error {
@@ -30,8 +33,9 @@ func (q survey) answer(c *call) error {
 		defer c.node.mu.RUnlock()
 		return c.node.wanted(c.from, journal.Key{Agent: c.agent, Conversation: conversation})
 	}
-	return c.chat.Survey(c.agent, wanted, func(epoch string, backlogs []runs.Backlog) {
-		found := findings{Epoch: epoch}
+	updates := newerUpdates(c, q.Commands) // read first, so that they are committed by the time of the reply
+	return c.chat.Survey(c.agent, maps.Keys(q.Cursors), wanted, func(epoch string, backlogs []runs.Backlog) {
+		found := findings{Epoch: epoch, Updates: updates}
 		for _, b := range backlogs {
 			at, known := q.Cursors[b.Conversation]
 			switch brief := q.Heard.Covers(b.Key) && !q.Briefed.Covers(b.Key); {
@@ -76,12 +80,12 @@ func (s *seat) keepSurveying() {
 			return
 		}
 		s.dropIdleCursors()
-		q, lapses := survey{Cursors: maps.Clone(f.cursors), Heard: f.heard, Briefed: f.briefed}, f.lapses
+		q, lapses := survey{Cursors: maps.Clone(f.cursors), Heard: f.heard, Briefed: f.briefed, Commands: f.commands.latest()}, f.lapses
 		s.mu.Unlock()
 
 		ctx, cancel := context.WithTimeout(s.ctx, time.Minute)
 		err := r.ask(ctx, q, func(result any) error {
-			s.mend(result.(findings), lapses)
+			s.mend(q, result.(findings), lapses)
 			return nil
 		})
 		if cancel(); err != nil {
@@ -90,7 +94,7 @@ func (s *seat) keepSurveying() {
 	}
 }
 
-func (s *seat) mend(found findings, lapses int) {
+func (s *seat) mend(q survey, found findings, lapses int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	f := &s.feed
@@ -100,6 +104,9 @@ func (s *seat) mend(found findings, lapses int) {
 		}
 		clear(f.cursors)
 		f.epoch = found.Epoch
+	}
+	if missed := f.commands.missed(q.Commands, found.Updates); len(missed) > 0 {
+		s.Hub.Show(&delivery.Step{Committed: routing.Committed{Key: journal.Key{Agent: s.agent}}, Updates: missed}, false)
 	}
 	// A briefing must be of the moment at which events start to reach the router.
 	current := lapses == f.lapses

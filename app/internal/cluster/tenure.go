@@ -3,9 +3,11 @@ package cluster
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 
 	"github.com/patchbay/patchbay/app/internal/chat"
+	"github.com/patchbay/patchbay/app/internal/delivery"
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/journal"
 	"github.com/patchbay/patchbay/domain/tunnels"
@@ -20,14 +22,48 @@ type tenure struct {
 	chat *chat.Service
 	// stop commits what is left, and returns once the chat has stopped.
 	stop func()
+	// end is stop for a node that goes on without the agent. A second call waits for the first.
+	end func()
+	// inDoubt means that the last commit failed. It is owned by the chat's committer.
+	inDoubt bool
 }
 
 // Commit ends the tenure as soon as the journal refuses it.
 func (t *tenure) Commit(ctx context.Context, changes []journal.Change) error {
-	return t.heed(t.LeasedJournal.Commit(ctx, changes))
+	if err := t.heed(t.LeasedJournal.Commit(ctx, changes)); err != nil {
+		t.inDoubt = true
+		return fmt.Errorf("%w: %w", chat.ErrInDoubt, err)
+	}
+	if t.inDoubt {
+		t.inDoubt = false
+		t.restate()
+	}
+	return nil
 }
 
-// Load does likewise.
+// restate is for a chat that is about to take changes again. A commit that failed may have been stored all the
+// same, and nobody was shown it, so every node starts from the journal as it does for a new tenure.
+func (t *tenure) restate() {
+	s := t.seat
+	s.mu.Lock()
+	var withdrawn []delivery.News
+	for _, news := range s.Hub.StateOf(s.agent) {
+		if s.tenure == t && news.Slot.Kind == delivery.SlotActivity {
+			withdrawn = append(withdrawn, news)
+			s.Hub.Hear(delivery.News{Slot: news.Slot, Retain: true})
+		}
+	}
+	s.mu.Unlock()
+	t.chat.After(s.agent, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.Hub.Restate(s.agent, withdrawn); s.tenure == t {
+			s.proclaim()
+		}
+	})
+}
+
+// Load also ends a tenure that is refused.
 func (t *tenure) Load(ctx context.Context) (journal.Contents, error) {
 	contents, err := t.LeasedJournal.Load(ctx)
 	return contents, t.heed(err)
@@ -77,7 +113,7 @@ func (s *seat) take(ctx context.Context, begin taker) error {
 		return err
 	}
 	if s.Node.learn(lease); s.last != nil {
-		s.last.stop()
+		s.last.end()
 	}
 	return s.open(ctx, lease, leased)
 }
@@ -125,9 +161,14 @@ func (s *seat) open(ctx context.Context, lease ports.Lease, leased ports.LeasedJ
 		return ports.ErrFenced
 	}
 	s.Log.Info("agent's conversations taken", "agent_id", s.agent)
+	s.proclaim()
+	return nil
+}
+
+// proclaim has every node, this one included, take the agent's state and events from this one.
+func (s *seat) proclaim() {
 	s.sendToAll(holding{s.lease, s.Hub.StateOf(s.agent)})
 	s.rerouted()
-	return nil
 }
 
 func (t *tenure) run() {
@@ -141,6 +182,11 @@ func (t *tenure) run() {
 		cancel()
 		running.Wait()
 	}
+	t.end = sync.OnceFunc(func() {
+		t.seat.Presence.Drop(t.seat.agent, closeMoved)
+		t.seat.local.Mirror.Forget(t.seat.agent)
+		t.stop()
+	})
 }
 
 // resign ends this node's tenure, if it has one. An agent that is still here must dial again.
@@ -150,10 +196,7 @@ func (s *seat) resign() {
 		return
 	}
 	s.Log.Info("agent's conversations given up", "agent_id", s.agent)
-	s.spawn(func() {
-		s.Presence.Drop(s.agent, closeMoved)
-		t.stop()
-	})
+	s.spawn(t.end)
 }
 
 // retire is for a node that stops. Its last commits are still revealed.

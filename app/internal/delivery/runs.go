@@ -10,8 +10,8 @@ import (
 	"github.com/patchbay/patchbay/ports"
 )
 
-// updatesFor is how long a command's sender hears what became of it. It covers the longest startup watchdog.
-const updatesFor = 2 * time.Minute
+// UpdatesFor is how long a command's sender hears what became of it. It covers the longest startup watchdog.
+const UpdatesFor = 2 * time.Minute
 
 // Step is what a commit has for those who follow one conversation.
 type Step struct {
@@ -90,7 +90,7 @@ func (h *Hub) Confirm(to ports.Caller, accepted ports.ChatAccepted) {
 	}
 	topic := Topic{Agent: to.Agent, RunID: accepted.RunID}
 	h.Subscribe(to.Viewer, topic)
-	time.AfterFunc(updatesFor, func() { h.Unsubscribe(to.Viewer, topic) })
+	time.AfterFunc(UpdatesFor, func() { h.Unsubscribe(to.Viewer, topic) })
 }
 
 // RetainActivity keeps a conversation's current run for later viewers, and returns the news for present ones, if any.

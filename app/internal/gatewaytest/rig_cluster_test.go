@@ -19,7 +19,7 @@ import (
 type cluster struct {
 	t       *testing.T
 	network memory.Network
-	leases  *memory.Leases
+	leases  ports.Leases
 	store   ports.CredentialStore
 
 	mu       sync.Mutex

@@ -65,6 +65,12 @@ func (s *Service) AgentChanged(agent agents.ID, change presence.Change) {
 	s.accessChanged(agent)
 }
 
+// Forget shuts the gates of an agent that has gone to another gateway, where they may change.
+func (s *Service) Forget(agent agents.ID) {
+	s.change(agent, func(img *image) { *img = image{} })
+	s.accessChanged(agent)
+}
+
 // change edits an agent's image, if it has one.
 func (s *Service) change(agent agents.ID, edit func(*image)) {
 	s.mu.Lock()

@@ -16,6 +16,9 @@ import (
 func (s *Service) Abort(ctx context.Context, c *routing.Client, address sessions.Address, runID string) (aborted []string, err error) {
 	session, err := s.find(ctx, c, address)
 	if err == nil {
+		err = s.Peers.Reach(ctx, session.Agent)
+	}
+	if err == nil {
 		session, err = s.awaitBinding(ctx, session.Key)
 	}
 	if err != nil {

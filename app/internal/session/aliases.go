@@ -120,6 +120,9 @@ func (s *Service) Recover(ctx context.Context) {
 
 // settle stores what became of a session's first prompt. One that the journal has forgotten can no longer be bound.
 func (s *Service) settle(ctx context.Context, key sessions.Key) {
+	if s.Peers.Reach(ctx, key.Agent) != nil { // the prompt may have been stored
+		return
+	}
 	_, err := s.edit(ctx, key, func(session sessions.Session) (sessions.Session, error) {
 		if _, sent := s.Chat.Find(key.Agent, session.PendingKey); !sent {
 			session.PendingKey = ""

@@ -46,6 +46,8 @@ type Chat interface {
 type Peers interface {
 	// Take is that of Turns.
 	Take(ctx context.Context, key sessions.Key) (release func(), err error)
+	// Reach returns why Chat's lookups cannot ask the gateway that has an agent, if they cannot. They then find nothing.
+	Reach(ctx context.Context, agent agents.ID) error
 	// Patched has the others Reload a session.
 	Patched(key sessions.Key)
 }

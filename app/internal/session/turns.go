@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/sessions"
 )
 
@@ -43,6 +44,9 @@ func (t *Turns) Take(ctx context.Context, key sessions.Key) (release func(), err
 
 // Alone is the Peers of a gateway that has none.
 type Alone struct{ Turns }
+
+// Reach has no way to go.
+func (*Alone) Reach(context.Context, agents.ID) error { return nil }
 
 // Patched has nobody to tell.
 func (*Alone) Patched(sessions.Key) {}
