@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -18,12 +17,12 @@ import (
 	"github.com/patchbay/patchbay/adapters/acp"
 	"github.com/patchbay/patchbay/adapters/gormstore"
 	"github.com/patchbay/patchbay/adapters/openai"
-	"github.com/patchbay/patchbay/adapters/workspace"
 	"github.com/patchbay/patchbay/adapters/ws/uplink"
 	"github.com/patchbay/patchbay/app/internal/agent/archive"
 	"github.com/patchbay/patchbay/app/internal/agent/chat"
 	"github.com/patchbay/patchbay/app/internal/agent/feed"
 	"github.com/patchbay/patchbay/app/internal/agent/providers"
+	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/settings"
 	"github.com/patchbay/patchbay/ports"
 )
@@ -40,7 +39,7 @@ type AgentConfig struct {
 	GatewayURL string
 	// Token is the gateway's token, or one issued for this agent's id.
 	Token string
-	// DataDir holds agent.db.
+	// DataDir holds agent.db and uploads.
 	DataDir string
 	// Roots are the folders in which the agent may work. The first is the default.
 	Roots   []string
@@ -49,18 +48,23 @@ type AgentConfig struct {
 	Engines []string
 	// ID, if set, replaces the agent's stored id.
 	ID string
+	// Allow lists the features that browsers may use: any of terminal, git and tunnels, or all.
+	Allow string
+	// Private are files and folders that stay out of reach inside Roots, as DataDir does.
+	Private []string
 
 	// gatewayToken is set by Up, whose own Token never leaves the process.
 	gatewayToken string
 }
 
 // Agent is a headless agent. It needs a *slog.Logger, and starts without
-// waiting for the gateway. Decorate ports.HistoryStore, ports.SettingsStore,
-// ports.Workspace or map[settings.Engine]ports.ChatEngine to swap an adapter.
+// waiting for the gateway. To swap an adapter, decorate its port, or
+// map[settings.Engine]ports.ChatEngine for the engines.
 func Agent(cfg AgentConfig) fx.Option {
 	return fx.Module("agent",
-		fx.Provide(cfg.openStore, cfg.openWorkspace, cfg.openEngines),
+		fx.Provide(cfg.openStore, cfg.openEngines),
 		fx.Provide(fx.Private, cfg.linkConfig, feed.New, archive.New, loadAgentProviders),
+		cfg.workspaceParts(),
 		fx.Invoke(runAgent),
 	)
 }
@@ -75,17 +79,6 @@ func (cfg AgentConfig) openStore(lifecycle fx.Lifecycle) (ports.HistoryStore, po
 	}
 	lifecycle.Append(fx.StopHook(store.Close))
 	return store, store, nil
-}
-
-// openWorkspace comes before the store: nothing would unlock that after a bad root.
-func (cfg AgentConfig) openWorkspace() (ports.Workspace, error) {
-	if cfg.DataDir == "" {
-		return nil, errNoDataDir
-	}
-	if err := os.MkdirAll(cfg.DataDir, 0o700); err != nil {
-		return nil, fmt.Errorf("make the agent's data folder: %w", err)
-	}
-	return workspace.Open(cfg.Roots, cfg.DataDir)
 }
 
 // secret is the token that must stay out of every child's environment.
@@ -118,12 +111,12 @@ func (cfg AgentConfig) linkConfig() (uplink.Config, error) {
 	return link, nil
 }
 
-func loadAgentProviders(engines map[settings.Engine]ports.ChatEngine, folders ports.Workspace, store ports.SettingsStore, news *feed.Feed) (*providers.Service, error) {
+func loadAgentProviders(gates agents.Gates, engines map[settings.Engine]ports.ChatEngine, folders ports.Workspace, store ports.SettingsStore, news *feed.Feed) (*providers.Service, error) {
 	workdir, err := folders.Workdir("")
 	if err != nil {
 		return nil, err
 	}
-	return providers.Load(context.Background(), store, news, engines, workdir)
+	return providers.Load(context.Background(), store, news, engines, workdir, gates)
 }
 
 // agentParts lists what can refuse a configuration first, before any file is opened.
@@ -134,14 +127,18 @@ type agentParts struct {
 	Settings  ports.SettingsStore
 	History   ports.HistoryStore
 	Workspace ports.Workspace
+	Uploads   ports.Uploads
 	Archive   *archive.Service
 	Feed      *feed.Feed
 	Log       *slog.Logger
 }
 
-func runAgent(lifecycle fx.Lifecycle, p agentParts) {
-	runs := chat.New(chat.Parts{Store: p.History, Workspace: p.Workspace, Providers: p.Providers, Archive: p.Archive, Feed: p.Feed, Log: p.Log})
-	var stopRuns, stopLink func()
+func runAgent(lifecycle fx.Lifecycle, p agentParts, w workspaceUses) {
+	runs := chat.New(chat.Parts{
+		Store: p.History, Workspace: p.Workspace, Uploads: p.Uploads, Leftovers: w.Processes,
+		Providers: p.Providers, Archive: p.Archive, Feed: p.Feed, Log: p.Log,
+	})
+	var stopWorkspace, stopRuns, stopLink func()
 	lifecycle.Append(fx.Hook{
 		OnStart: func(ctx context.Context) (err error) {
 			if p.Link.AgentID, err = keepAgentID(ctx, p.Settings, p.Link.AgentID); err != nil {
@@ -151,8 +148,11 @@ func runAgent(lifecycle fx.Lifecycle, p agentParts) {
 				return err
 			}
 			p.Log.Info("agent started", "agent_id", p.Link.AgentID)
-			link := uplink.New(p.Link, uplink.Agent{Feed: p.Feed, Chat: runs, History: p.Archive, Settings: p.Providers}, p.Log)
-			stopRuns, stopLink = startLoop(runs.Run), startLoop(link.Run)
+			link := uplink.New(p.Link, uplink.Agent{
+				Feed: p.Feed, Chat: runs, History: p.Archive, Settings: p.Providers,
+				Files: w.Files, Terminals: w.Terminals, Git: w.Git, Watch: w.Watch, Uploads: w.Uploads, Tunnels: w.Tunnels, Processes: w.Processes,
+			}, p.Log)
+			stopWorkspace, stopRuns, stopLink = w.start(), startLoop(runs.Run), startLoop(link.Run)
 			return nil
 		},
 		OnStop: func(ctx context.Context) error {
@@ -161,6 +161,7 @@ func runAgent(lifecycle fx.Lifecycle, p agentParts) {
 			defer cancel()
 			p.Feed.Drain(ctx)
 			stopLink()
+			stopWorkspace()
 			return nil
 		},
 	})

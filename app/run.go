@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -29,7 +30,9 @@ func RunAgent(ctx context.Context, cfg AgentConfig, log *slog.Logger, more ...fx
 
 // Up runs a gateway and an agent that is connected to it, until ctx ends. It
 // sets the agent's GatewayURL and Token, and calls ready with the sign-in URL.
+// An empty Allow stands for all.
 func Up(ctx context.Context, gateway GatewayConfig, agent AgentConfig, log *slog.Logger, ready func(signInURL string)) error {
+	agent.Allow, agent.Private = cmp.Or(agent.Allow, "all"), append(gateway.privateFiles(), agent.Private...)
 	gateway.localToken, agent.gatewayToken = rand.Text(), gateway.Token
 	var listener net.Listener
 	local := new(localListener)

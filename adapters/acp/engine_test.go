@@ -13,6 +13,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/patchbay/patchbay/adapters/acp/acptest"
+	"github.com/patchbay/patchbay/adapters/internal/child"
 	"github.com/patchbay/patchbay/domain/settings"
 	"github.com/patchbay/patchbay/domain/transcript"
 	"github.com/patchbay/patchbay/ports"
@@ -103,7 +104,7 @@ func TestProcessIsKeptUntilItsSessionIsLeft(t *testing.T) {
 func TestIdleProcessesAreReaped(t *testing.T) {
 	t.Run("in time", func(t *testing.T) {
 		engine, question := scripted(t, acptest.Forgetful, Config{IdleFor: time.Millisecond})
-		expectGone(t, ask(t, engine, &question, "pid; spawn"), 2)
+		expectGone(t, ask(t, engine, &question, "pid"), 1)
 	})
 	t.Run("beyond the limit", func(t *testing.T) {
 		engine, question := scripted(t, acptest.Forgetful, Config{})
@@ -172,7 +173,7 @@ func TestSecretsStayOutOfTheEnvironment(t *testing.T) {
 }
 
 func TestShortTokenRemovesOnlyWhatHoldsItAsAWord(t *testing.T) {
-	got := withoutSecrets([]string{"A=dev", "B=Bearer dev", "C=device", "HOME=/home/dev"}, "dev")
+	got := child.WithoutSecrets([]string{"A=dev", "B=Bearer dev", "C=device", "HOME=/home/dev"}, "dev")
 	if want := []string{"C=device", "HOME=/home/dev"}; !slices.Equal(got, want) {
 		t.Fatalf("got %q, want %q", got, want)
 	}

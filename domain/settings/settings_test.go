@@ -29,7 +29,7 @@ func updated(t *testing.T, s Settings, patch string) Settings {
 
 func TestSecretsStayInAndSurviveOnlyAtTheirDestination(t *testing.T) {
 	s := updated(t, Settings{}, withSecrets)
-	public := string(s.Public("/w", installed))
+	public := string(s.Public("/w", 0, installed))
 	if shown := public + string(s.ProviderList(installed)); strings.Contains(shown, "SECRET") || !strings.Contains(public, "9007199254740993") {
 		t.Fatalf("got %s, want no secret and the rest untouched", shown)
 	}

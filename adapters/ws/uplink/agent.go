@@ -16,6 +16,14 @@ type Agent struct {
 	Chat     Chat
 	History  History
 	Settings Settings
+
+	Files     Files
+	Terminals Terminals
+	Git       Git
+	Watch     Watch
+	Uploads   Uploads
+	Tunnels   Tunnels
+	Processes Processes
 }
 
 // Feed is what the agent has to tell the gateway.
@@ -32,6 +40,7 @@ type Chat interface {
 	Cancel(ctx context.Context, conversationID, runID string) error
 	Act(ctx context.Context, request promptqueue.Request) (snapshot promptqueue.Snapshot, item []byte, err error)
 	Delete(ctx context.Context, conversationID string) error
+	Move(ctx context.Context, conversationID, workdir string) (history.Conversation, error)
 }
 
 // History serves stored conversations.

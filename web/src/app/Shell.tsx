@@ -1,19 +1,24 @@
 import "./shell.css";
-import { LogOut, Plug, SquarePen } from "lucide-react";
+import { Eye, LogOut, Plug, SquarePen } from "lucide-react";
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { AgentPicker } from "../agents/AgentPicker";
 import { type Agent, pickAgent } from "../agents/directory";
 import { NoAgent } from "../agents/NoAgent";
 import { ConversationPage } from "../chat/ConversationPage";
+import { LatestPage } from "../chat/LatestPage";
 import { NewChatPage } from "../chat/NewChatPage";
 import { ConversationList } from "../conversations/ConversationList";
 import { Conversations } from "../conversations/list";
 import { EnginesDialog } from "../engines/EnginesDialog";
 import { Settings } from "../engines/settings";
+import { FolderChoice } from "../folders/choice";
+import { FolderButton, FolderDialog } from "../folders/FolderButton";
+import { Needs, useScope } from "../signin/Needs";
 import { stopAll } from "../state/store";
+import { WorkspaceSlot } from "../workspace/WorkspaceSlot";
 import { AgentContext, useSession } from "./context";
 import { Layout, Page } from "./Layout";
-import { redirect, useRoute } from "./navigation";
+import { redirect, usePanelBesideChat, useRoute } from "./navigation";
 import { type Route, routeHash } from "./route";
 
 const AGENT_KEY = "agent";
@@ -62,24 +67,34 @@ interface AgentShellProps {
 }
 
 function AgentShell({ agent, agents, route, signOut }: AgentShellProps): ReactNode {
-  const { link } = useSession();
+  const { link, storage } = useSession();
   const [conversations] = useState(() => new Conversations(link, agent.id));
   const [settings] = useState(() => new Settings(link, agent.id));
   const [managingEngines, setManagingEngines] = useState(false);
-  const open = useMemo(() => ({ agent, conversations, settings }), [agent, conversations, settings]);
+  const [folder] = useState(() => new FolderChoice(storage, agent.id));
+  const [choosingFolder, setChoosingFolder] = useState(false);
+  const canChat = useScope("write");
+  const panel = usePanelBesideChat();
+  const open = useMemo(
+    () => ({ agent, conversations, settings, folder, chooseFolder: () => setChoosingFolder(true) }),
+    [agent, conversations, settings, folder],
+  );
   useEffect(() => stopAll(conversations.start(), settings.start()), [conversations, settings]);
 
   const sidebar = (
     <>
       <AgentPicker agents={agents} selected={agent} />
-      <a className="nav-item new-chat" href={routeHash({ agentId: agent.id })}>
-        <SquarePen /> New chat
+      {canChat && <FolderButton className="nav-item" />}
+      <a className="nav-item new-chat" href={routeHash({ agentId: agent.id, panel })}>
+        {canChat ? <SquarePen /> : <Eye />} {canChat ? "New chat" : "Follow the latest"}
       </a>
       <ConversationList currentId={route.conversationId} />
       <div className="sidebar-foot">
-        <button type="button" className="nav-item" onClick={() => setManagingEngines(true)}>
-          <Plug /> Engines
-        </button>
+        <Needs scope="admin">
+          <button type="button" className="nav-item" onClick={() => setManagingEngines(true)}>
+            <Plug /> Engines
+          </button>
+        </Needs>
         {signOut}
       </div>
     </>
@@ -89,10 +104,14 @@ function AgentShell({ agent, agents, route, signOut }: AgentShellProps): ReactNo
       <Layout sidebar={sidebar}>
         {route.conversationId ? (
           <ConversationPage key={route.conversationId} conversationId={route.conversationId} />
-        ) : (
+        ) : canChat ? (
           <NewChatPage promptId={route.promptId} />
+        ) : (
+          <LatestPage />
         )}
+        <WorkspaceSlot panel={route.panel} />
       </Layout>
+      {choosingFolder && <FolderDialog onClose={() => setChoosingFolder(false)} />}
       {managingEngines && <EnginesDialog onClose={() => setManagingEngines(false)} />}
     </AgentContext>
   );

@@ -3,14 +3,19 @@ import { WebClientFrameSchema, type WebServerFrame, WebServerFrameSchema } from 
 import { ClientRole, type ServerHello } from "../gen/patchbay/v2/link_pb";
 import { Signal, type Stop, Store } from "../state/store";
 import { RequestError } from "./errors";
+import { readScopes, type Scope } from "./scopes";
 import type { Dial, Socket } from "./socket";
+import { keepByteOrderMarks } from "./text";
+
+keepByteOrderMarks();
 
 export type LinkStatus =
   { state: "connecting" } | { state: "live" } | { state: "retrying" } | { state: "refused"; reason: string };
 
 export type ClientPayload = NonNullable<MessageInitShape<typeof WebClientFrameSchema>["payload"]>;
 
-const PROTOCOL_VERSION = 2;
+export const BROWSER_HELLO = { protocolVersion: 2, role: ClientRole.BROWSER, clientName: "patchbay-web" };
+
 const HELLO_TIMEOUT_MS = 10_000;
 const REQUEST_TIMEOUT_MS = 30_000;
 /** How long a doubted link has to show that it is alive. */
@@ -35,6 +40,8 @@ interface Pending {
 /** The browser's link to the gateway. It redials until it is stopped or its token is refused. */
 export class Link {
   readonly status = new Store<LinkStatus>({ state: "connecting" });
+  /** What the token allows; nothing before the first hello. */
+  readonly scopes = new Store<ReadonlySet<Scope>>(new Set());
   /** Frames that answer no request. */
   readonly pushes = new Signal<WebServerFrame>();
 
@@ -106,8 +113,7 @@ export class Link {
     this.setTimer(HELLO_TIMEOUT_MS, () => this.redialLater());
     this.socket = this.dial({
       opened: () => {
-        const hello = { protocolVersion: PROTOCOL_VERSION, role: ClientRole.BROWSER, clientName: "patchbay-web" };
-        this.socket?.send(encode("hello", "", { case: "hello", value: { ...hello, token: this.token } }));
+        this.socket?.send(encode("hello", "", { case: "hello", value: { ...BROWSER_HELLO, token: this.token } }));
       },
       received: (bytes) => this.receive(bytes),
       closed: (code, reason) => {
@@ -137,10 +143,12 @@ export class Link {
   }
 
   private greeted(hello: ServerHello): void {
-    if (!hello.ok) {
-      this.hangUp({ state: "refused", reason: hello.message });
+    const scopes = readScopes(hello);
+    if (!hello.ok || !scopes.has("read")) {
+      this.hangUp({ state: "refused", reason: hello.ok ? "this page needs the read scope" : hello.message });
       return;
     }
+    this.scopes.set(scopes);
     // Two missed heartbeats and a margin.
     this.silenceMs = (2 * (hello.heartbeatPeriodSeconds || DEFAULT_HEARTBEAT_SECONDS) + 5) * 1000;
     this.maxFrameBytes = Number(hello.maxMessageBytes);
