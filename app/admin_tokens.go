@@ -36,17 +36,10 @@ func (a *Admin) ListTokens(ctx context.Context) error {
 
 // AddToken makes a scoped token and prints it, with its sign-in link. With no agents it
 // reaches all. expires is empty, a time from now such as 12h or 30d, or a date.
-func (a *Admin) AddToken(ctx context.Context, name string, scopes, agents []string, expires string) (err error) {
-	wanted := adminclient.Token{Name: name, Scopes: scopes}
-	if wanted.ExpiresAt, err = parseExpiry(expires, time.Now()); err != nil {
+func (a *Admin) AddToken(ctx context.Context, name string, scopes, agents []string, expires string) error {
+	wanted, err := a.tokenTerms(ctx, name, scopes, agents, expires)
+	if err != nil {
 		return err
-	}
-	for _, which := range agents {
-		agent, err := a.find(ctx, which)
-		if err != nil {
-			return err
-		}
-		wanted.Agents = append(wanted.Agents, agent.ID)
 	}
 	token, err := a.client.AddToken(ctx, wanted)
 	if err != nil {
@@ -55,6 +48,21 @@ func (a *Admin) AddToken(ctx context.Context, name string, scopes, agents []stri
 	fmt.Fprintf(a.out, "Added %s (%s) with %s. It is not shown again:\n\n    %s\n\n", printable(token.Name), token.ID, strings.Join(token.Scopes, ", "), token.Secret)
 	fmt.Fprintf(a.out, "To sign a browser in with it, open %s/#token=%s\n", a.public, token.Secret)
 	return nil
+}
+
+func (a *Admin) tokenTerms(ctx context.Context, name string, scopes, agents []string, expires string) (wanted adminclient.Token, err error) {
+	wanted = adminclient.Token{Name: name, Scopes: scopes}
+	if wanted.ExpiresAt, err = parseExpiry(expires, time.Now()); err != nil {
+		return wanted, err
+	}
+	for _, which := range agents {
+		agent, err := a.find(ctx, which)
+		if err != nil {
+			return wanted, err
+		}
+		wanted.Agents = append(wanted.Agents, agent.ID)
+	}
+	return wanted, nil
 }
 
 func parseExpiry(text string, now time.Time) (time.Time, error) {

@@ -23,6 +23,7 @@ import (
 	"github.com/patchbay/patchbay/app/internal/delivery"
 	"github.com/patchbay/patchbay/app/internal/directory"
 	"github.com/patchbay/patchbay/app/internal/mirror"
+	"github.com/patchbay/patchbay/app/internal/notify"
 	"github.com/patchbay/patchbay/app/internal/presence"
 	"github.com/patchbay/patchbay/app/internal/relay"
 	"github.com/patchbay/patchbay/app/internal/share"
@@ -37,15 +38,15 @@ import (
 const writeQueueUnit = 16 << 10
 
 // Gateway is the gateway. It needs a *slog.Logger. Decorate ports.Journal,
-// ports.CredentialStore, ports.Bus or net.Listener to swap one.
+// ports.CredentialStore, ports.Bus, ports.PushSender or net.Listener to swap one.
 func Gateway(cfg GatewayConfig) fx.Option {
 	return fx.Module("gateway",
-		fx.Provide(cfg.openJournal, cfg.openCredentials, cfg.listen, func() ports.Bus { return new(memory.Network).Bus("gateway") }),
+		fx.Provide(cfg.openJournal, cfg.openCredentials, cfg.listen, newPushSender, func() ports.Bus { return new(memory.Network).Bus("gateway") }),
 		fx.Provide(fx.Private,
 			func() *ports.Usage { return new(ports.Usage) },
 			cfg.keys, cfg.chatTimeouts, cfg.linkConfig, cfg.tunnelConfig, cfg.front, cfg.newRelay, cfg.newShares,
 			cfg.routerConfig, delivery.NewRouter, newSessions,
-			delivery.NewHub, presence.New, mirror.New, workspace.New, terminal.New, directory.New, chat.New, tunnel.New,
+			delivery.NewHub, presence.New, mirror.New, workspace.New, terminal.New, directory.New, chat.New, tunnel.New, newNotify,
 			ws.NewListener, cfg.newTunnelProxy, cfg.newHandler,
 		),
 		// What checks settings comes first, so that a bad one is refused before any file is made.
@@ -134,6 +135,7 @@ type useCases struct {
 	Directory *directory.Service
 	Hub       *delivery.Hub
 	Mirror    *mirror.Service
+	Notify    *notify.Service
 	Presence  *presence.Service
 	Relay     *relay.Service
 	Sessions  *session.Service
@@ -149,11 +151,12 @@ func runUseCases(lifecycle fx.Lifecycle, u useCases) {
 	u.Presence.Observe(u.Tunnels.AgentChanged)
 	u.Presence.Observe(u.Chat.AgentChanged)
 	u.Mirror.OnAccessChange(u.Terminals.ReviewAccess)
+	u.Chat.ServeAbsent(chat.Absence{Registered: u.Directory.Registered, Alert: u.Notify.Alert})
 
 	lifecycle.Append(fx.StartHook(u.Chat.Load))
 	lifecycle.Append(fx.StartHook(u.Sessions.Recover))
 	// They stop in the opposite order, so that chat's last commits are still delivered.
-	for _, loop := range []func(context.Context){u.Sessions.Run, u.Chat.Run, u.Presence.Run, u.Tunnels.Run} {
+	for _, loop := range []func(context.Context){u.Notify.Run, u.Sessions.Run, u.Chat.Run, u.Presence.Run, u.Tunnels.Run} {
 		var stop func()
 		lifecycle.Append(fx.StartStopHook(func() { stop = startLoop(loop) }, func() { stop() }))
 	}

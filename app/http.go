@@ -121,13 +121,13 @@ func (cfg GatewayConfig) metricsToken() credentials.Hash {
 
 func (cfg GatewayConfig) newHandler(f front, links *ws.Listener, tunnels *tunnelproxy.Proxy, u useCases, usage *ports.Usage, log *slog.Logger) http.Handler {
 	parts := httpapi.Parts{
-		Directory: u.Directory, Presence: u.Presence, Relay: u.Relay, Shares: u.Shares,
+		Directory: u.Directory, Presence: u.Presence, Relay: u.Relay, Shares: u.Shares, Pairing: u.Directory, Push: u.Notify,
 		Ready: map[string]func(context.Context) error{
 			"credentials": u.Directory.Ready,
 			"journal":     func(context.Context) error { return u.Chat.Ready() },
 		},
 		BrowserLink: browserlink.Handler(links, browserlink.UseCases{
-			Directory: u.Directory, Hub: u.Hub, Presence: u.Presence, Relay: u.Relay, Chat: u.Chat, Workspace: u.Workspace,
+			Directory: u.Directory, Hub: u.Hub, Presence: u.Presence, Relay: u.Relay, Chat: u.Chat, Inbox: u.Chat, Workspace: u.Workspace,
 		}),
 		AgentLink: agentlink.Handler(links, agentlink.UseCases{
 			Directory: u.Directory, Presence: u.Presence, Chat: u.Chat, Mirror: u.Mirror, Sessions: u.Sessions, Tunnels: u.Tunnels, Workspace: u.Workspace,

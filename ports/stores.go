@@ -49,6 +49,9 @@ type CredentialStore interface {
 
 	// Sessions share the store because they end with their agent.
 	SessionStore
+	// These share it because they are secrets of the same kind.
+	PairingStore
+	PushStore
 }
 
 // SessionStore keeps the aliases and settings of registered agents' sessions. It is safe

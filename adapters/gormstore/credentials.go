@@ -52,7 +52,7 @@ CREATE TABLE sessions (
 	PRIMARY KEY (agent_id, name)
 );
 CREATE INDEX sessions_by_conversation ON sessions (agent_id, conversation_id, name);
-`}
+`, devicesMigration}
 
 type registrationRow struct {
 	AgentID       agents.ID `gorm:"primaryKey"`

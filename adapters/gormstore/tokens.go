@@ -19,12 +19,13 @@ type tokenRow struct {
 	Agents       []agents.ID      `gorm:"serializer:json"`
 	CreatedAt    int64            `gorm:"autoCreateTime:false"`
 	ExpiresAt    *int64
+	Device       bool
 }
 
 func (tokenRow) TableName() string { return "tokens" }
 
 func (row tokenRow) token() credentials.Token {
-	t := credentials.Token{Name: row.Name, Hash: row.SecretSHA256, CreatedAt: time.Unix(row.CreatedAt, 0)}
+	t := credentials.Token{Name: row.Name, Hash: row.SecretSHA256, CreatedAt: time.Unix(row.CreatedAt, 0), Device: row.Device}
 	t.TokenID, t.Agents = row.ID, row.Agents
 	for _, name := range row.Scopes {
 		t.Scopes |= credentials.ScopeNamed(name)
@@ -37,7 +38,7 @@ func (row tokenRow) token() credentials.Token {
 
 // AddToken implements ports.CredentialStore.
 func (c *Credentials) AddToken(ctx context.Context, t credentials.Token) error {
-	row := tokenRow{ID: t.TokenID, Name: t.Name, SecretSHA256: t.Hash, Scopes: t.Scopes.Names(), Agents: t.Agents, CreatedAt: t.CreatedAt.Unix()}
+	row := tokenRow{ID: t.TokenID, Name: t.Name, SecretSHA256: t.Hash, Scopes: t.Scopes.Names(), Agents: t.Agents, CreatedAt: t.CreatedAt.Unix(), Device: t.Device}
 	if !t.ExpiresAt.IsZero() {
 		row.ExpiresAt = new(t.ExpiresAt.Unix())
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/credentials"
+	"github.com/patchbay/patchbay/domain/push"
 	"github.com/patchbay/patchbay/ports"
 	"github.com/patchbay/patchbay/proto/pb"
 )
@@ -24,6 +25,9 @@ var knownErrors = []struct {
 	{credentials.ErrOutOfReach, http.StatusForbidden},
 	{credentials.ErrUnknownAgent, http.StatusNotFound},
 	{credentials.ErrUnknownToken, http.StatusNotFound},
+	{credentials.ErrUnknownCode, http.StatusNotFound},
+	{push.ErrUnknown, http.StatusNotFound},
+	{push.ErrGone, http.StatusGone},
 	{credentials.ErrIDFormat, http.StatusBadRequest},
 	{credentials.ErrNameTooLong, http.StatusBadRequest},
 	{agents.ErrLeft, http.StatusGatewayTimeout},
@@ -57,6 +61,9 @@ func describe(err error) (status int, text string) {
 	}
 	if invalid, ok := errors.AsType[credentials.InvalidToken](err); ok {
 		return http.StatusBadRequest, invalid.Error()
+	}
+	if failure, ok := errors.AsType[push.Failure](err); ok {
+		return http.StatusBadGateway, failure.Error()
 	}
 	for _, known := range knownErrors {
 		if errors.Is(err, known.err) {

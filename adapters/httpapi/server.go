@@ -40,6 +40,8 @@ type Parts struct {
 	Shares interface {
 		Resolve(ctx context.Context, token string, envelope []byte) (ports.Reply, error)
 	}
+	Pairing Pairing
+	Push    Push
 	// Ready names the parts that the gateway needs, and says why each is not working, if it is not.
 	Ready map[string]func(context.Context) error
 
@@ -64,6 +66,7 @@ type Parts struct {
 type server struct {
 	Parts
 	signIns     *throttle.Limiter
+	testPushes  *throttle.Limiter
 	shareVisits *throttle.Limiter
 	shareSlots  *semaphore.Weighted
 	uploadSlots *semaphore.Weighted
@@ -73,7 +76,7 @@ type server struct {
 // New returns the handler of every path. It belongs inside Proxy.Wrap.
 func New(parts Parts) http.Handler {
 	s := &server{
-		Parts: parts, signIns: throttle.SignIns(),
+		Parts: parts, signIns: throttle.SignIns(), testPushes: throttle.New(testPushesPerSecond, testPushBurst),
 		shareVisits: throttle.New(sharesPerSecond, shareBurst), shareSlots: semaphore.NewWeighted(maxSharesInFlight),
 		uploadSlots: semaphore.NewWeighted(maxUploads), uploadBytes: semaphore.NewWeighted(maxAttachmentBytes),
 	}

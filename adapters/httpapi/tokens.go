@@ -28,10 +28,14 @@ type tokenEntry struct {
 	tokenTerms
 	CreatedAt time.Time `json:"created_at"`
 	Secret    string    `json:"token,omitempty"`
+	Device    bool      `json:"device,omitempty"`
+	// Current marks the caller's own token.
+	Current bool `json:"current,omitempty"`
 }
 
 func entryOf(t credentials.Token, secret string) tokenEntry {
-	return tokenEntry{t.TokenID, tokenTerms{t.Name, t.Scopes.Names(), t.Agents, t.ExpiresAt.UTC()}, t.CreatedAt.UTC(), secret}
+	terms := tokenTerms{t.Name, t.Scopes.Names(), t.Agents, t.ExpiresAt.UTC()}
+	return tokenEntry{ID: t.TokenID, tokenTerms: terms, CreatedAt: t.CreatedAt.UTC(), Secret: secret, Device: t.Device}
 }
 
 func (s *server) listTokens(c echo.Context) error {
@@ -41,26 +45,36 @@ func (s *server) listTokens(c echo.Context) error {
 	}
 	entries := []tokenEntry{}
 	for _, t := range tokens {
-		entries = append(entries, entryOf(t, ""))
+		entry := entryOf(t, "")
+		entry.Current = t.TokenID == grantOf(c).TokenID
+		entries = append(entries, entry)
 	}
 	return c.JSON(http.StatusOK, echo.Map{"tokens": entries})
 }
 
-func (s *server) addToken(c echo.Context) (err error) {
+func readTokenTerms(c echo.Context) (wanted credentials.Token, err error) {
 	var terms tokenTerms
 	if readBody(c, maxTokenBodyBytes, &terms) != nil {
-		return errBadTokenBody
+		return wanted, errBadTokenBody
 	}
 	// Taking this for "all agents" would widen a token whose maker meant to narrow it.
 	if terms.Agents != nil && len(terms.Agents) == 0 {
-		return badRequest(`"agents" is empty; leave it out to reach all agents`)
+		return wanted, badRequest(`"agents" is empty; leave it out to reach all agents`)
 	}
-	wanted := credentials.Token{Name: terms.Name, Grant: credentials.Grant{ExpiresAt: terms.ExpiresAt}}
+	wanted = credentials.Token{Name: terms.Name, Grant: credentials.Grant{ExpiresAt: terms.ExpiresAt}}
 	if wanted.Scopes, err = credentials.ParseScopes(terms.Scopes); err != nil {
-		return err
+		return wanted, err
 	}
 	for _, agent := range terms.Agents {
 		wanted.Agents = append(wanted.Agents, agents.ID(strings.TrimSpace(string(agent))))
+	}
+	return wanted, nil
+}
+
+func (s *server) addToken(c echo.Context) error {
+	wanted, err := readTokenTerms(c)
+	if err != nil {
+		return err
 	}
 	token, secret, err := s.Directory.AddToken(c.Request().Context(), grantOf(c), wanted)
 	if err != nil {

@@ -22,6 +22,7 @@ type Credentials struct {
 	claims   map[agents.ID][]credentials.Hash // oldest first
 	tokens   []credentials.Token
 	sessions map[agents.ID]map[string]sessions.Session
+	devices
 }
 
 // NewCredentials returns an empty store.

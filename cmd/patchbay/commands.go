@@ -37,7 +37,7 @@ func upCommand() *cli.Command {
 			gateway.Database = cmp.Or(gateway.Database, filepath.Join(common.dataDir, "gateway.db"))
 			agent.DataDir, agent.Roots, agent.Private = common.dataDir, roots(c), common.private()
 			return app.Up(ctx, gateway, agent, common.logger(c), func(signInURL string) {
-				fmt.Fprintf(c.Root().Writer, "\nPatchbay is running. Open this link to sign in:\n\n    %s\n\n", signInURL)
+				fmt.Fprintf(c.Root().Writer, "\nPatchbay is running. Open this link to sign in:\n\n    %s\n\nTo sign a phone in with a QR code, run: patchbay pair\n\n", signInURL)
 			})
 		},
 	}

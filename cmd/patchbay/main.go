@@ -39,7 +39,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		Usage:          "connect any browser to the coding agents on your own machines",
 		Description:    "With no command it runs up, or serve if -token or LIVEAGENT_GATEWAY_TOKEN is given.",
 		Version:        version(),
-		Commands:       []*cli.Command{upCommand(), serveCommand(), agentCommand(), askCommand(), agentsCommand(), tokensCommand()},
+		Commands:       []*cli.Command{upCommand(), serveCommand(), agentCommand(), askCommand(), pairCommand(), agentsCommand(), tokensCommand()},
 		Writer:         stdout,
 		ErrWriter:      stderr,
 		Action:         noSuchCommand,

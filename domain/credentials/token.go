@@ -26,6 +26,8 @@ type Token struct {
 	Name      string
 	Hash      Hash
 	CreatedAt time.Time
+	// Device marks a token that a pairing code became.
+	Device bool
 }
 
 // NewScopedToken makes a scoped token's secret from random bytes.

@@ -26,7 +26,7 @@ type eventRule struct {
 var eventRules = rulesOf(map[eventRule]string{
 	{nodes: true}: `tick health presence heartbeat shutdown update.available`,
 	{scope: credentials.Read}: `chat agent chat.send_timing chat.side_result sessions.changed session.tool session.message
-		session.operation cron talk.event status chat_activity history_event chat_queue_event`,
+		session.operation cron talk.event status chat_activity history_event chat_queue_event inbox_entry`,
 	{scope: credentials.Read, nodes: true}: `voicewake.changed voicewake.routing.changed`,
 	{scope: credentials.Write}:             `talk.mode plugin.* settings_event`,
 	{scope: credentials.Approvals}:         `exec.approval.requested exec.approval.resolved plugin.approval.requested plugin.approval.resolved`,

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // The types of chat command.
@@ -41,6 +42,8 @@ type Command struct {
 	Base         *Ref      `json:"base_message_ref,omitempty"`
 	// Audience is stored with the run, and is not for the agent.
 	Audience Audience `json:"-"`
+	// Wait is how long the prompt may wait for an agent that is away. It is not for the agent either.
+	Wait time.Duration `json:"-"`
 }
 
 // File is an upload that goes with a prompt.
@@ -103,6 +106,9 @@ func (c *Command) Normalise() error {
 	}
 	if c.Key == "" {
 		return errors.New("client_request_id is required")
+	}
+	if c.Wait > MaxWait {
+		return fmt.Errorf("wait_seconds must not exceed %.0f", MaxWait.Seconds())
 	}
 	if len(c.Files) > maxFiles {
 		return fmt.Errorf("a message can have at most %d files", maxFiles)

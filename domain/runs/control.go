@@ -63,6 +63,8 @@ func (c *Conversation) endUnstarted(r *run, end Ending) {
 type Report struct {
 	Active   map[string]bool
 	Finished map[string]Ending
+	// Reliable says that the agent can be sent prompts.
+	Reliable bool
 }
 
 func (rep Report) apply(c *Conversation) {
@@ -85,4 +87,5 @@ func (rep Report) apply(c *Conversation) {
 			c.finish(r, runLost)
 		}
 	}
+	c.agentListens = rep.Reliable
 }

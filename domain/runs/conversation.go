@@ -38,7 +38,9 @@ type Conversation struct {
 	handover handover
 	// awaitsAgent is set from a restart until the agent is back.
 	awaitsAgent bool
-	touchedAt   time.Time
+	// agentListens is set by a step that shows it, so that the next dormant run goes out.
+	agentListens bool
+	touchedAt    time.Time
 
 	now time.Time // of the Apply in progress
 	out Outcome
@@ -63,6 +65,8 @@ type Outcome struct {
 	// Notes describes the runs that have a prompt, a start or an end among the events.
 	// Unseen describes those that ended without an event.
 	Notes, Unseen []Note
+	// Entries are changes to the inbox, and Alerts the news that nobody has seen.
+	Entries, Alerts []Entry
 	// Forgotten lists the runs that the conversation no longer knows.
 	Forgotten []string
 	// WakeAt is when to apply a Tick; zero means never.
@@ -79,7 +83,10 @@ func (c *Conversation) Apply(in Input, now time.Time) Outcome {
 	c.now, c.out = now, Outcome{Change: journal.Change{Key: c.key}}
 	evicted := c.window.EvictedThrough()
 	in.apply(c)
-	c.endHandover()
+	if c.endHandover(); c.agentListens {
+		c.agentListens = false
+		c.sendNext()
+	}
 	if c.window.EvictedThrough() > evicted || len(c.out.Change.Events) > 0 {
 		c.out.Change.EvictedThrough = c.window.EvictedThrough()
 	}
@@ -167,7 +174,11 @@ func (c *Conversation) heardOf(runID string) *run {
 		r = c.add(&run{ID: runID})
 	}
 	if r.lastLife = c.now; r.Unheard {
-		r.Unheard, r.dirty = false, true
+		r.Unheard, r.dirty, c.agentListens = false, true, true
+	}
+	if r.State == dormant { // an earlier send did arrive
+		c.move(r, waiting)
+		c.arm(r, startupTimer)
 	}
 	return r
 }
@@ -183,7 +194,7 @@ func (c *Conversation) add(r *run) *run {
 
 func (c *Conversation) forget(r *run) {
 	c.runs = slices.DeleteFunc(c.runs, func(other *run) bool { return other == r })
-	c.out.Forgotten = append(c.out.Forgotten, r.ID)
+	c.out.Forgotten, c.out.Entries = append(c.out.Forgotten, r.ID), append(c.out.Entries, r.unlisted()...)
 	c.store(runRecord+r.ID, nil)
 	c.store(cursorRecord+r.ID, nil)
 }

@@ -180,6 +180,8 @@ func (c *Conversation) publish(r *run, d delta) {
 		if !c.admitUserMessage(r, d) {
 			return
 		}
+	case "tool_call", "tool_call_delta", typeToolResult:
+		c.noteCall(r, d)
 	case typeToolStatus:
 		var status struct {
 			Status       string
@@ -196,10 +198,13 @@ func (c *Conversation) publish(r *run, d delta) {
 func (c *Conversation) admitUserMessage(r *run, d delta) bool {
 	var message struct {
 		ID   string          `json:"message_id"`
+		Text string          `json:"message"`
 		Ref  Ref             `json:"message_ref"`
 		Base json.RawMessage `json:"base_message_ref"`
 	}
-	d.decode(&message)
+	if d.decode(&message); r.Title == "" {
+		r.Title, r.dirty = titleOf(message.Text, nil), true
+	}
 	if r.Prompt == promptEchoed || r.Prompt == promptShown && strings.TrimSpace(message.ID+message.Ref.MessageID) == "" {
 		return false
 	}

@@ -127,6 +127,7 @@ func (s LegacySnapshot) apply(c *Conversation) {
 	s.AsOfSeq, s.ToolStatus.Text = c.window.LatestSeq(), cut(s.ToolStatus.Text, maxToolStatusBytes)
 	r.lastLife = c.now
 	c.keepSnapshot(&s.Snapshot)
+	c.noteContent(r, s.Entries)
 	if r.wantsContent {
 		r.wantsContent = false
 		c.out.Unlogged = c.payload(r, typeSnapshot, 0, membersOf(struct {

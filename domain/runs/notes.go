@@ -77,6 +77,12 @@ func (c *Conversation) conclude(r *run, to State, end Ending, seq int64) {
 			r.LostSeq = -1
 		}
 	}
+	if end.Status != statusCancelled {
+		c.makeNews(r)
+	}
+	if to == finished {
+		r.Asks = nil
+	}
 	if c.move(r, to); seq == 0 {
 		c.out.Unseen = append(c.out.Unseen, r.note())
 	}

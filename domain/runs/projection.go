@@ -159,6 +159,7 @@ func (c *Conversation) showContent(r *run, p *projection, final bool) {
 	r.growth, r.wantsContent = growth{}, false
 	if p.entries != "" {
 		r.Incomplete, r.dirty = false, true
+		c.noteContent(r, p.entries)
 		c.keepSnapshot(&Snapshot{RunID: r.ID, Revision: int64(p.revision), AsOfSeq: seq, Entries: p.entries})
 	}
 }

@@ -16,12 +16,14 @@ type CatchUp struct {
 	Activity *Activity
 	// Snapshot stands in for the start of the current run, if Events cannot give it.
 	Snapshot *Snapshot
+	// Packed says that the viewer takes it merged and compressed.
+	Packed bool
 }
 
 // CatchUp answers a subscription from cursor, in the journal's present epoch.
 func (c *Conversation) CatchUp(cursor subscriptions.Cursor, epoch string) CatchUp {
 	afterSeq, reset := c.window.Resolve(cursor, epoch)
-	up := CatchUp{Conversation: c.key.Conversation, Epoch: epoch, LatestSeq: c.window.LatestSeq(), Reset: reset, Events: c.window.After(afterSeq)}
+	up := CatchUp{Conversation: c.key.Conversation, Epoch: epoch, LatestSeq: c.window.LatestSeq(), Reset: reset, Events: c.window.After(afterSeq), Packed: cursor.Packed}
 	if r := c.current; r != nil {
 		up.Activity = new(c.activity())
 		if afterSeq < r.StartedSeq && (r.StartedSeq <= c.window.EvictedThrough() || r.Incomplete) {

@@ -16,6 +16,7 @@ type State string
 const (
 	waiting    State = "waiting" // known, but neither current nor started
 	parked     State = "parked"  // in the agent's own queue
+	dormant    State = "dormant" // at the gateway, until its agent is back
 	Queued     State = "queued"
 	Running    State = "running"
 	Cancelling State = "cancelling"
@@ -46,6 +47,8 @@ type run struct {
 	ChangedAt int64 `json:"changed_at"`
 	Audience
 	End *End `json:"end,omitempty"`
+	patience
+	attention
 
 	// Command is kept while it may have to be shown or sent again.
 	Command *Command    `json:"command,omitempty"`

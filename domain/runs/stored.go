@@ -34,6 +34,7 @@ func (c *Conversation) storeRuns() {
 			}
 			r.dirty = false
 			c.store(runRecord+r.ID, encode(r))
+			c.list(r)
 		}
 		if r.cursor != nil && r.cursor.dirty {
 			r.cursor.dirty = false
@@ -91,6 +92,7 @@ func (c *Conversation) restoreRun(stored, storedCursor []byte) error {
 			return err
 		}
 	}
+	r.listed = c.entry(r)
 	if c.runs = append(c.runs, r); r.State.current() {
 		c.current = r
 	}

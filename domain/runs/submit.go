@@ -6,13 +6,19 @@ import "time"
 type Submit struct {
 	RunID   string
 	Command *Command
+	// AgentAway makes a command that can wait do so.
+	AgentAway bool
 }
 
 func (s Submit) apply(c *Conversation) {
 	r := c.add(&run{ID: s.RunID, Key: s.Command.Key, Workdir: s.Command.Workdir, Audience: s.Command.Audience, Command: s.Command, Unheard: true, Prompt: promptHeld})
-	c.enqueue(r)
-	c.arm(r, deliveryTimer)
-	c.order(r)
+	if r.Title = titleOf(s.Command.Message, s.Command.Files); c.mustWait(r, s.AgentAway) {
+		c.move(r, dormant)
+	} else {
+		c.enqueue(r)
+		c.arm(r, deliveryTimer)
+		c.order(r)
+	}
 	c.out.AcceptedSeq = c.window.LatestSeq()
 }
 
@@ -21,7 +27,7 @@ func (c *Conversation) order(r *run) {
 	order := Order{RunID: r.ID, Conversation: c.key.Conversation, Expires: r.deadline}
 	switch {
 	case r.State == Cancelling:
-	case r.Unheard && !r.State.ended():
+	case r.Unheard && !r.State.ended() && r.State != dormant:
 		order.Command = r.Command
 	default:
 		return
@@ -46,7 +52,7 @@ type Undelivered struct {
 
 func (u Undelivered) apply(c *Conversation) {
 	if r := c.find(u.RunID); r != nil && r.timer == deliveryTimer {
-		c.finish(r, undelivered(u.Cause))
+		c.giveUp(r, undelivered(u.Cause))
 	}
 }
 
@@ -79,6 +85,7 @@ type Release struct {
 func (d Release) apply(c *Conversation) {
 	r := c.find(d.RunID)
 	d.Into.run = *r
+	r.listed, c.agentListens = nil, true // its entry moves with it
 	c.forget(r)
 }
 

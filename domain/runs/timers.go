@@ -78,6 +78,8 @@ func (c *Conversation) nextDeadline() (next time.Time) {
 	}
 	consider(c.handover.until)
 	for _, r := range c.runs {
+		consider(r.alertAt)
+		consider(r.expiresAt())
 		if consider(r.resendAt); r.timer != noTimer {
 			consider(r.deadline)
 		}
@@ -91,14 +93,22 @@ type Tick struct{ Online bool }
 func (t Tick) apply(c *Conversation) {
 	for _, r := range slices.Clone(c.runs) {
 		if r.timer != noTimer && !c.now.Before(r.deadline) {
-			c.finish(r, t.ending(r.timer))
+			c.giveUp(r, t.ending(r.timer))
 		}
-		if !r.resendAt.IsZero() && !c.now.Before(r.resendAt) {
+		if c.due(r.expiresAt()) {
+			c.expire(r)
+		}
+		if c.due(r.alertAt) {
+			c.alert(r)
+		}
+		if c.due(r.resendAt) {
 			r.resendAt = time.Time{}
 			c.order(r)
 		}
 	}
 }
+
+func (c *Conversation) due(at time.Time) bool { return !at.IsZero() && !c.now.Before(at) }
 
 func (t Tick) ending(due timer) Ending {
 	switch {
@@ -120,6 +130,7 @@ func (Restarted) apply(c *Conversation) {
 	for _, r := range c.runs {
 		r.lastLife = c.now
 		c.rearm(r, restartGrace)
+		c.armAlert(r)
 	}
 }
 
@@ -193,11 +204,11 @@ func (s Sweep) apply(c *Conversation) {
 func (c *Conversation) outlived(r *run) bool {
 	age := c.now.Sub(time.UnixMilli(r.ChangedAt))
 	switch {
-	case r == c.current || r.timer != noTimer || c.handover.holds(r):
+	case r == c.current || r.timer != noTimer || c.handover.holds(r) || r.State == dormant:
 		return false
 	case r.State == waiting:
 		return c.now.Sub(r.lastLife) >= idleRetention
-	case c.holdsDrafts() && r.State != parked:
+	case c.holdsDrafts() && r.State != parked && r.WaitUntil == 0:
 		return age >= draftRetention
 	}
 	return age >= runRetention

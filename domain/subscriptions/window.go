@@ -72,6 +72,8 @@ func (w *Window) evictOldest() {
 type Cursor struct {
 	Epoch    string
 	AfterSeq int64
+	// Packed says that the viewer takes its replay merged and compressed.
+	Packed bool
 }
 
 // Resolve returns the seq after which a viewer's replay starts, and whether

@@ -150,8 +150,10 @@ type ChatRequest struct {
 	RuntimeControls   *ChatRuntimeControls   `protobuf:"bytes,9,opt,name=runtime_controls,json=runtimeControls,proto3" json:"runtime_controls,omitempty"`
 	QueuePolicy       string                 `protobuf:"bytes,10,opt,name=queue_policy,json=queuePolicy,proto3" json:"queue_policy,omitempty"`
 	CommandSafetyMode string                 `protobuf:"bytes,11,opt,name=command_safety_mode,json=commandSafetyMode,proto3" json:"command_safety_mode,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// With PATCHBAY_WAIT_V1: how long the prompt may wait at the gateway if its agent is away, up to a day.
+	WaitSeconds   uint32 `protobuf:"varint,1000,opt,name=wait_seconds,json=waitSeconds,proto3" json:"wait_seconds,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ChatRequest) Reset() {
@@ -252,6 +254,13 @@ func (x *ChatRequest) GetCommandSafetyMode() string {
 		return x.CommandSafetyMode
 	}
 	return ""
+}
+
+func (x *ChatRequest) GetWaitSeconds() uint32 {
+	if x != nil {
+		return x.WaitSeconds
+	}
+	return 0
 }
 
 // The provider and model that should answer.
@@ -820,8 +829,10 @@ type ChatSubscribeRequest struct {
 	ConversationId string                 `protobuf:"bytes,1,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
 	AfterSeq       int64                  `protobuf:"varint,2,opt,name=after_seq,json=afterSeq,proto3" json:"after_seq,omitempty"`
 	StreamEpoch    string                 `protobuf:"bytes,3,opt,name=stream_epoch,json=streamEpoch,proto3" json:"stream_epoch,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// With PATCHBAY_PACKED_REPLAY_V1: the answer may be packed.
+	AcceptPacked  bool `protobuf:"varint,1000,opt,name=accept_packed,json=acceptPacked,proto3" json:"accept_packed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ChatSubscribeRequest) Reset() {
@@ -875,6 +886,13 @@ func (x *ChatSubscribeRequest) GetStreamEpoch() string {
 	return ""
 }
 
+func (x *ChatSubscribeRequest) GetAcceptPacked() bool {
+	if x != nil {
+		return x.AcceptPacked
+	}
+	return false
+}
+
 // What the viewer missed. With reset, its cursor was unusable and the replay starts over.
 type ChatSubscribeResult struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
@@ -885,8 +903,10 @@ type ChatSubscribeResult struct {
 	Activity       *ChatRunActivity       `protobuf:"bytes,5,opt,name=activity,proto3" json:"activity,omitempty"`
 	Snapshot       *ChatRunSnapshot       `protobuf:"bytes,6,opt,name=snapshot,proto3" json:"snapshot,omitempty"`
 	EventsJson     [][]byte               `protobuf:"bytes,7,rep,name=events_json,json=eventsJson,proto3" json:"events_json,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// If set, the real answer: a ChatSubscribeResult in gzip, whose neighbouring tokens are joined and have a first_seq.
+	Packed        []byte `protobuf:"bytes,1000,opt,name=packed,proto3" json:"packed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ChatSubscribeResult) Reset() {
@@ -964,6 +984,13 @@ func (x *ChatSubscribeResult) GetSnapshot() *ChatRunSnapshot {
 func (x *ChatSubscribeResult) GetEventsJson() [][]byte {
 	if x != nil {
 		return x.EventsJson
+	}
+	return nil
+}
+
+func (x *ChatSubscribeResult) GetPacked() []byte {
+	if x != nil {
+		return x.Packed
 	}
 	return nil
 }
@@ -1507,8 +1534,10 @@ type ChatQueueRequest struct {
 	DraftJson         string                 `protobuf:"bytes,6,opt,name=draft_json,json=draftJson,proto3" json:"draft_json,omitempty"`
 	UploadedFilesJson string                 `protobuf:"bytes,7,opt,name=uploaded_files_json,json=uploadedFilesJson,proto3" json:"uploaded_files_json,omitempty"`
 	RequestJson       string                 `protobuf:"bytes,8,opt,name=request_json,json=requestJson,proto3" json:"request_json,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// With PATCHBAY_INBOX_V1: the run that an answer is meant for, since a later one may use the same call id.
+	RunId         string `protobuf:"bytes,1000,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ChatQueueRequest) Reset() {
@@ -1593,6 +1622,13 @@ func (x *ChatQueueRequest) GetUploadedFilesJson() string {
 func (x *ChatQueueRequest) GetRequestJson() string {
 	if x != nil {
 		return x.RequestJson
+	}
+	return ""
+}
+
+func (x *ChatQueueRequest) GetRunId() string {
+	if x != nil {
+		return x.RunId
 	}
 	return ""
 }
@@ -1743,6 +1779,51 @@ func (x *ChatQueueEvent) GetRevision() uint64 {
 	return 0
 }
 
+// With PATCHBAY_WAIT_V1: takes back a prompt that still waits for its agent.
+type ChatWithdrawRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	RunId         string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ChatWithdrawRequest) Reset() {
+	*x = ChatWithdrawRequest{}
+	mi := &file_patchbay_v2_chat_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ChatWithdrawRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ChatWithdrawRequest) ProtoMessage() {}
+
+func (x *ChatWithdrawRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_patchbay_v2_chat_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ChatWithdrawRequest.ProtoReflect.Descriptor instead.
+func (*ChatWithdrawRequest) Descriptor() ([]byte, []int) {
+	return file_patchbay_v2_chat_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *ChatWithdrawRequest) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
 var File_patchbay_v2_chat_proto protoreflect.FileDescriptor
 
 const file_patchbay_v2_chat_proto_rawDesc = "" +
@@ -1754,7 +1835,7 @@ const file_patchbay_v2_chat_proto_rawDesc = "" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x122\n" +
 	"\arequest\x18\x02 \x01(\v2\x18.patchbay.v2.ChatRequestR\arequest\x12E\n" +
 	"\x10base_message_ref\x18\x03 \x01(\v2\x1b.patchbay.v2.ChatMessageRefR\x0ebaseMessageRef\x126\n" +
-	"\x06cancel\x18\x04 \x01(\v2\x1e.patchbay.v2.CancelChatRequestR\x06cancel\"\xf0\x03\n" +
+	"\x06cancel\x18\x04 \x01(\v2\x1e.patchbay.v2.CancelChatRequestR\x06cancel\"\x94\x04\n" +
 	"\vChatRequest\x12'\n" +
 	"\x0fconversation_id\x18\x01 \x01(\tR\x0econversationId\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12E\n" +
@@ -1766,7 +1847,8 @@ const file_patchbay_v2_chat_proto_rawDesc = "" +
 	"\x10runtime_controls\x18\t \x01(\v2 .patchbay.v2.ChatRuntimeControlsR\x0fruntimeControls\x12!\n" +
 	"\fqueue_policy\x18\n" +
 	" \x01(\tR\vqueuePolicy\x12.\n" +
-	"\x13command_safety_mode\x18\v \x01(\tR\x11commandSafetyModeJ\x04\b\x06\x10\a\"|\n" +
+	"\x13command_safety_mode\x18\v \x01(\tR\x11commandSafetyMode\x12\"\n" +
+	"\fwait_seconds\x18\xe8\a \x01(\rR\vwaitSecondsJ\x04\b\x06\x10\a\"|\n" +
 	"\x11ChatSelectedModel\x12,\n" +
 	"\x12custom_provider_id\x18\x01 \x01(\tR\x10customProviderId\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12#\n" +
@@ -1811,11 +1893,12 @@ const file_patchbay_v2_chat_proto_rawDesc = "" +
 	"\x10ChatCancelResult\x12\x0e\n" +
 	"\x02ok\x18\x01 \x01(\bR\x02ok\x12\x15\n" +
 	"\x06run_id\x18\x02 \x01(\tR\x05runId\x12'\n" +
-	"\x0fconversation_id\x18\x03 \x01(\tR\x0econversationId\"\x7f\n" +
+	"\x0fconversation_id\x18\x03 \x01(\tR\x0econversationId\"\xa5\x01\n" +
 	"\x14ChatSubscribeRequest\x12'\n" +
 	"\x0fconversation_id\x18\x01 \x01(\tR\x0econversationId\x12\x1b\n" +
 	"\tafter_seq\x18\x02 \x01(\x03R\bafterSeq\x12!\n" +
-	"\fstream_epoch\x18\x03 \x01(\tR\vstreamEpoch\"\xab\x02\n" +
+	"\fstream_epoch\x18\x03 \x01(\tR\vstreamEpoch\x12$\n" +
+	"\raccept_packed\x18\xe8\a \x01(\bR\facceptPacked\"\xc4\x02\n" +
 	"\x13ChatSubscribeResult\x12'\n" +
 	"\x0fconversation_id\x18\x01 \x01(\tR\x0econversationId\x12!\n" +
 	"\fstream_epoch\x18\x02 \x01(\tR\vstreamEpoch\x12\x1d\n" +
@@ -1825,7 +1908,8 @@ const file_patchbay_v2_chat_proto_rawDesc = "" +
 	"\bactivity\x18\x05 \x01(\v2\x1c.patchbay.v2.ChatRunActivityR\bactivity\x128\n" +
 	"\bsnapshot\x18\x06 \x01(\v2\x1c.patchbay.v2.ChatRunSnapshotR\bsnapshot\x12\x1f\n" +
 	"\vevents_json\x18\a \x03(\fR\n" +
-	"eventsJson\"A\n" +
+	"eventsJson\x12\x17\n" +
+	"\x06packed\x18\xe8\a \x01(\fR\x06packed\"A\n" +
 	"\x16ChatUnsubscribeRequest\x12'\n" +
 	"\x0fconversation_id\x18\x01 \x01(\tR\x0econversationId\"o\n" +
 	"\x0fChatStreamEvent\x12'\n" +
@@ -1866,7 +1950,7 @@ const file_patchbay_v2_chat_proto_rawDesc = "" +
 	"\rupdated_at_ms\x18\a \x01(\x03R\vupdatedAtMs\"\x17\n" +
 	"\x15ChatActivitiesRequest\"i\n" +
 	"\x14ChatActivitiesResult\x12Q\n" +
-	"\x15running_conversations\x18\x01 \x03(\v2\x1c.patchbay.v2.ChatRunActivityR\x14runningConversations\"\x98\x02\n" +
+	"\x15running_conversations\x18\x01 \x03(\v2\x1c.patchbay.v2.ChatRunActivityR\x14runningConversations\"\xb0\x02\n" +
 	"\x10ChatQueueRequest\x12\x16\n" +
 	"\x06action\x18\x01 \x01(\tR\x06action\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x17\n" +
@@ -1876,7 +1960,8 @@ const file_patchbay_v2_chat_proto_rawDesc = "" +
 	"\n" +
 	"draft_json\x18\x06 \x01(\tR\tdraftJson\x12.\n" +
 	"\x13uploaded_files_json\x18\a \x01(\tR\x11uploadedFilesJson\x12!\n" +
-	"\frequest_json\x18\b \x01(\tR\vrequestJson\"\xc6\x01\n" +
+	"\frequest_json\x18\b \x01(\tR\vrequestJson\x12\x16\n" +
+	"\x06run_id\x18\xe8\a \x01(\tR\x05runId\"\xc6\x01\n" +
 	"\x11ChatQueueResponse\x12\x1a\n" +
 	"\baccepted\x18\x01 \x01(\bR\baccepted\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12#\n" +
@@ -1888,7 +1973,9 @@ const file_patchbay_v2_chat_proto_rawDesc = "" +
 	"\x0eChatQueueEvent\x12'\n" +
 	"\x0fconversation_id\x18\x01 \x01(\tR\x0econversationId\x12#\n" +
 	"\rsnapshot_json\x18\x02 \x01(\tR\fsnapshotJson\x12\x1a\n" +
-	"\brevision\x18\x03 \x01(\x04R\brevisionB,Z*github.com/patchbay/patchbay/proto/pbb\x06proto3"
+	"\brevision\x18\x03 \x01(\x04R\brevision\",\n" +
+	"\x13ChatWithdrawRequest\x12\x15\n" +
+	"\x06run_id\x18\x01 \x01(\tR\x05runIdB,Z*github.com/patchbay/patchbay/proto/pbb\x06proto3"
 
 var (
 	file_patchbay_v2_chat_proto_rawDescOnce sync.Once
@@ -1902,7 +1989,7 @@ func file_patchbay_v2_chat_proto_rawDescGZIP() []byte {
 	return file_patchbay_v2_chat_proto_rawDescData
 }
 
-var file_patchbay_v2_chat_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_patchbay_v2_chat_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_patchbay_v2_chat_proto_goTypes = []any{
 	(*ChatPrepareRequest)(nil),     // 0: patchbay.v2.ChatPrepareRequest
 	(*ChatCommandRequest)(nil),     // 1: patchbay.v2.ChatCommandRequest
@@ -1928,6 +2015,7 @@ var file_patchbay_v2_chat_proto_goTypes = []any{
 	(*ChatQueueRequest)(nil),       // 21: patchbay.v2.ChatQueueRequest
 	(*ChatQueueResponse)(nil),      // 22: patchbay.v2.ChatQueueResponse
 	(*ChatQueueEvent)(nil),         // 23: patchbay.v2.ChatQueueEvent
+	(*ChatWithdrawRequest)(nil),    // 24: patchbay.v2.ChatWithdrawRequest
 }
 var file_patchbay_v2_chat_proto_depIdxs = []int32{
 	2,  // 0: patchbay.v2.ChatCommandRequest.request:type_name -> patchbay.v2.ChatRequest
@@ -1957,7 +2045,7 @@ func file_patchbay_v2_chat_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_patchbay_v2_chat_proto_rawDesc), len(file_patchbay_v2_chat_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   24,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -42,6 +42,9 @@ type WebClientFrame struct {
 	//	*WebClientFrame_WorkspaceUnsubscribe
 	//	*WebClientFrame_Pong
 	//	*WebClientFrame_AgentList
+	//	*WebClientFrame_InboxWatch
+	//	*WebClientFrame_InboxSeen
+	//	*WebClientFrame_ChatWithdraw
 	Payload       isWebClientFrame_Payload `protobuf_oneof:"payload"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -206,6 +209,33 @@ func (x *WebClientFrame) GetAgentList() *AgentListRequest {
 	return nil
 }
 
+func (x *WebClientFrame) GetInboxWatch() *InboxWatchRequest {
+	if x != nil {
+		if x, ok := x.Payload.(*WebClientFrame_InboxWatch); ok {
+			return x.InboxWatch
+		}
+	}
+	return nil
+}
+
+func (x *WebClientFrame) GetInboxSeen() *InboxSeenRequest {
+	if x != nil {
+		if x, ok := x.Payload.(*WebClientFrame_InboxSeen); ok {
+			return x.InboxSeen
+		}
+	}
+	return nil
+}
+
+func (x *WebClientFrame) GetChatWithdraw() *ChatWithdrawRequest {
+	if x != nil {
+		if x, ok := x.Payload.(*WebClientFrame_ChatWithdraw); ok {
+			return x.ChatWithdraw
+		}
+	}
+	return nil
+}
+
 type isWebClientFrame_Payload interface {
 	isWebClientFrame_Payload()
 }
@@ -258,6 +288,18 @@ type WebClientFrame_AgentList struct {
 	AgentList *AgentListRequest `protobuf:"bytes,14,opt,name=agent_list,json=agentList,proto3,oneof"`
 }
 
+type WebClientFrame_InboxWatch struct {
+	InboxWatch *InboxWatchRequest `protobuf:"bytes,1000,opt,name=inbox_watch,json=inboxWatch,proto3,oneof"`
+}
+
+type WebClientFrame_InboxSeen struct {
+	InboxSeen *InboxSeenRequest `protobuf:"bytes,1001,opt,name=inbox_seen,json=inboxSeen,proto3,oneof"`
+}
+
+type WebClientFrame_ChatWithdraw struct {
+	ChatWithdraw *ChatWithdrawRequest `protobuf:"bytes,1002,opt,name=chat_withdraw,json=chatWithdraw,proto3,oneof"`
+}
+
 func (*WebClientFrame_Hello) isWebClientFrame_Payload() {}
 
 func (*WebClientFrame_AgentRequest) isWebClientFrame_Payload() {}
@@ -281,6 +323,12 @@ func (*WebClientFrame_WorkspaceUnsubscribe) isWebClientFrame_Payload() {}
 func (*WebClientFrame_Pong) isWebClientFrame_Payload() {}
 
 func (*WebClientFrame_AgentList) isWebClientFrame_Payload() {}
+
+func (*WebClientFrame_InboxWatch) isWebClientFrame_Payload() {}
+
+func (*WebClientFrame_InboxSeen) isWebClientFrame_Payload() {}
+
+func (*WebClientFrame_ChatWithdraw) isWebClientFrame_Payload() {}
 
 // Gateway to browser on /ws/v2. A reply repeats the request_id; a push has none.
 type WebServerFrame struct {
@@ -312,6 +360,8 @@ type WebServerFrame struct {
 	//	*WebServerFrame_TunnelState
 	//	*WebServerFrame_ProcessState
 	//	*WebServerFrame_WorkspaceActivity
+	//	*WebServerFrame_InboxListing
+	//	*WebServerFrame_InboxEntry
 	Payload       isWebServerFrame_Payload `protobuf_oneof:"payload"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -575,6 +625,24 @@ func (x *WebServerFrame) GetWorkspaceActivity() *WorkspaceActivityEvent {
 	return nil
 }
 
+func (x *WebServerFrame) GetInboxListing() *InboxListing {
+	if x != nil {
+		if x, ok := x.Payload.(*WebServerFrame_InboxListing); ok {
+			return x.InboxListing
+		}
+	}
+	return nil
+}
+
+func (x *WebServerFrame) GetInboxEntry() *InboxEntry {
+	if x != nil {
+		if x, ok := x.Payload.(*WebServerFrame_InboxEntry); ok {
+			return x.InboxEntry
+		}
+	}
+	return nil
+}
+
 type isWebServerFrame_Payload interface {
 	isWebServerFrame_Payload()
 }
@@ -671,6 +739,14 @@ type WebServerFrame_WorkspaceActivity struct {
 	WorkspaceActivity *WorkspaceActivityEvent `protobuf:"bytes,27,opt,name=workspace_activity,json=workspaceActivity,proto3,oneof"`
 }
 
+type WebServerFrame_InboxListing struct {
+	InboxListing *InboxListing `protobuf:"bytes,1000,opt,name=inbox_listing,json=inboxListing,proto3,oneof"`
+}
+
+type WebServerFrame_InboxEntry struct {
+	InboxEntry *InboxEntry `protobuf:"bytes,1001,opt,name=inbox_entry,json=inboxEntry,proto3,oneof"`
+}
+
 func (*WebServerFrame_Hello) isWebServerFrame_Payload() {}
 
 func (*WebServerFrame_AgentResponse) isWebServerFrame_Payload() {}
@@ -716,6 +792,10 @@ func (*WebServerFrame_TunnelState) isWebServerFrame_Payload() {}
 func (*WebServerFrame_ProcessState) isWebServerFrame_Payload() {}
 
 func (*WebServerFrame_WorkspaceActivity) isWebServerFrame_Payload() {}
+
+func (*WebServerFrame_InboxListing) isWebServerFrame_Payload() {}
+
+func (*WebServerFrame_InboxEntry) isWebServerFrame_Payload() {}
 
 // Agent to gateway on /ws/v2/agent.
 type AgentClientFrame struct {
@@ -1053,7 +1133,7 @@ var File_patchbay_v2_frames_proto protoreflect.FileDescriptor
 
 const file_patchbay_v2_frames_proto_rawDesc = "" +
 	"\n" +
-	"\x18patchbay/v2/frames.proto\x12\vpatchbay.v2\x1a\x1cpatchbay/v2/automation.proto\x1a\x16patchbay/v2/chat.proto\x1a\x1bpatchbay/v2/envelopes.proto\x1a\x19patchbay/v2/history.proto\x1a\x16patchbay/v2/link.proto\x1a\x1apatchbay/v2/settings.proto\x1a\x15patchbay/v2/ssh.proto\x1a\x1apatchbay/v2/terminal.proto\x1a\x19patchbay/v2/tunnels.proto\x1a\x1bpatchbay/v2/workspace.proto\"\xaf\a\n" +
+	"\x18patchbay/v2/frames.proto\x12\vpatchbay.v2\x1a\x1cpatchbay/v2/automation.proto\x1a\x16patchbay/v2/chat.proto\x1a\x1bpatchbay/v2/envelopes.proto\x1a\x19patchbay/v2/history.proto\x1a\x17patchbay/v2/inbox.proto\x1a\x16patchbay/v2/link.proto\x1a\x1apatchbay/v2/settings.proto\x1a\x15patchbay/v2/ssh.proto\x1a\x1apatchbay/v2/terminal.proto\x1a\x19patchbay/v2/tunnels.proto\x1a\x1bpatchbay/v2/workspace.proto\"\xfe\b\n" +
 	"\x0eWebClientFrame\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x01 \x01(\tR\trequestId\x12\x19\n" +
@@ -1072,8 +1152,13 @@ const file_patchbay_v2_frames_proto_rawDesc = "" +
 	"\x15workspace_unsubscribe\x18\v \x01(\v2(.patchbay.v2.WorkspaceUnsubscribeRequestH\x00R\x14workspaceUnsubscribe\x12,\n" +
 	"\x04pong\x18\f \x01(\v2\x16.patchbay.v2.PongFrameH\x00R\x04pong\x12>\n" +
 	"\n" +
-	"agent_list\x18\x0e \x01(\v2\x1d.patchbay.v2.AgentListRequestH\x00R\tagentListB\t\n" +
-	"\apayload\"\xf9\f\n" +
+	"agent_list\x18\x0e \x01(\v2\x1d.patchbay.v2.AgentListRequestH\x00R\tagentList\x12B\n" +
+	"\vinbox_watch\x18\xe8\a \x01(\v2\x1e.patchbay.v2.InboxWatchRequestH\x00R\n" +
+	"inboxWatch\x12?\n" +
+	"\n" +
+	"inbox_seen\x18\xe9\a \x01(\v2\x1d.patchbay.v2.InboxSeenRequestH\x00R\tinboxSeen\x12H\n" +
+	"\rchat_withdraw\x18\xea\a \x01(\v2 .patchbay.v2.ChatWithdrawRequestH\x00R\fchatWithdrawB\t\n" +
+	"\apayload\"\xf9\r\n" +
 	"\x0eWebServerFrame\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x01 \x01(\tR\trequestId\x12\x19\n" +
@@ -1105,7 +1190,10 @@ const file_patchbay_v2_frames_proto_rawDesc = "" +
 	"\x10chat_queue_event\x18\x18 \x01(\v2\x1b.patchbay.v2.ChatQueueEventH\x00R\x0echatQueueEvent\x12E\n" +
 	"\ftunnel_state\x18\x19 \x01(\v2 .patchbay.v2.TunnelStateSnapshotH\x00R\vtunnelState\x12J\n" +
 	"\rprocess_state\x18\x1a \x01(\v2#.patchbay.v2.ManagedProcessSnapshotH\x00R\fprocessState\x12T\n" +
-	"\x12workspace_activity\x18\x1b \x01(\v2#.patchbay.v2.WorkspaceActivityEventH\x00R\x11workspaceActivityB\t\n" +
+	"\x12workspace_activity\x18\x1b \x01(\v2#.patchbay.v2.WorkspaceActivityEventH\x00R\x11workspaceActivity\x12A\n" +
+	"\rinbox_listing\x18\xe8\a \x01(\v2\x19.patchbay.v2.InboxListingH\x00R\finboxListing\x12;\n" +
+	"\vinbox_entry\x18\xe9\a \x01(\v2\x17.patchbay.v2.InboxEntryH\x00R\n" +
+	"inboxEntryB\t\n" +
 	"\apayload\"\x89\x01\n" +
 	"\x10AgentClientFrame\x120\n" +
 	"\x05hello\x18\x01 \x01(\v2\x18.patchbay.v2.ClientHelloH\x00R\x05hello\x128\n" +
@@ -1156,30 +1244,35 @@ var file_patchbay_v2_frames_proto_goTypes = []any{
 	(*WorkspaceUnsubscribeRequest)(nil), // 15: patchbay.v2.WorkspaceUnsubscribeRequest
 	(*PongFrame)(nil),                   // 16: patchbay.v2.PongFrame
 	(*AgentListRequest)(nil),            // 17: patchbay.v2.AgentListRequest
-	(*ServerHello)(nil),                 // 18: patchbay.v2.ServerHello
-	(*AgentEnvelope)(nil),               // 19: patchbay.v2.AgentEnvelope
-	(*ErrorResponse)(nil),               // 20: patchbay.v2.ErrorResponse
-	(*PingFrame)(nil),                   // 21: patchbay.v2.PingFrame
-	(*StatusEvent)(nil),                 // 22: patchbay.v2.StatusEvent
-	(*ChatSubscribeResult)(nil),         // 23: patchbay.v2.ChatSubscribeResult
-	(*ChatCommandAccepted)(nil),         // 24: patchbay.v2.ChatCommandAccepted
-	(*ChatActivitiesResult)(nil),        // 25: patchbay.v2.ChatActivitiesResult
-	(*ChatStreamEvent)(nil),             // 26: patchbay.v2.ChatStreamEvent
-	(*ChatCommandUpdate)(nil),           // 27: patchbay.v2.ChatCommandUpdate
-	(*ChatSubscriptionReset)(nil),       // 28: patchbay.v2.ChatSubscriptionReset
-	(*ChatActivityEvent)(nil),           // 29: patchbay.v2.ChatActivityEvent
-	(*AckResult)(nil),                   // 30: patchbay.v2.AckResult
-	(*ChatCancelResult)(nil),            // 31: patchbay.v2.ChatCancelResult
-	(*AgentListResult)(nil),             // 32: patchbay.v2.AgentListResult
-	(*HistorySyncEvent)(nil),            // 33: patchbay.v2.HistorySyncEvent
-	(*SettingsSyncEvent)(nil),           // 34: patchbay.v2.SettingsSyncEvent
-	(*TerminalEvent)(nil),               // 35: patchbay.v2.TerminalEvent
-	(*SftpEvent)(nil),                   // 36: patchbay.v2.SftpEvent
-	(*ChatQueueEvent)(nil),              // 37: patchbay.v2.ChatQueueEvent
-	(*TunnelStateSnapshot)(nil),         // 38: patchbay.v2.TunnelStateSnapshot
-	(*ManagedProcessSnapshot)(nil),      // 39: patchbay.v2.ManagedProcessSnapshot
-	(*WorkspaceActivityEvent)(nil),      // 40: patchbay.v2.WorkspaceActivityEvent
-	(*TerminalStreamFrame)(nil),         // 41: patchbay.v2.TerminalStreamFrame
+	(*InboxWatchRequest)(nil),           // 18: patchbay.v2.InboxWatchRequest
+	(*InboxSeenRequest)(nil),            // 19: patchbay.v2.InboxSeenRequest
+	(*ChatWithdrawRequest)(nil),         // 20: patchbay.v2.ChatWithdrawRequest
+	(*ServerHello)(nil),                 // 21: patchbay.v2.ServerHello
+	(*AgentEnvelope)(nil),               // 22: patchbay.v2.AgentEnvelope
+	(*ErrorResponse)(nil),               // 23: patchbay.v2.ErrorResponse
+	(*PingFrame)(nil),                   // 24: patchbay.v2.PingFrame
+	(*StatusEvent)(nil),                 // 25: patchbay.v2.StatusEvent
+	(*ChatSubscribeResult)(nil),         // 26: patchbay.v2.ChatSubscribeResult
+	(*ChatCommandAccepted)(nil),         // 27: patchbay.v2.ChatCommandAccepted
+	(*ChatActivitiesResult)(nil),        // 28: patchbay.v2.ChatActivitiesResult
+	(*ChatStreamEvent)(nil),             // 29: patchbay.v2.ChatStreamEvent
+	(*ChatCommandUpdate)(nil),           // 30: patchbay.v2.ChatCommandUpdate
+	(*ChatSubscriptionReset)(nil),       // 31: patchbay.v2.ChatSubscriptionReset
+	(*ChatActivityEvent)(nil),           // 32: patchbay.v2.ChatActivityEvent
+	(*AckResult)(nil),                   // 33: patchbay.v2.AckResult
+	(*ChatCancelResult)(nil),            // 34: patchbay.v2.ChatCancelResult
+	(*AgentListResult)(nil),             // 35: patchbay.v2.AgentListResult
+	(*HistorySyncEvent)(nil),            // 36: patchbay.v2.HistorySyncEvent
+	(*SettingsSyncEvent)(nil),           // 37: patchbay.v2.SettingsSyncEvent
+	(*TerminalEvent)(nil),               // 38: patchbay.v2.TerminalEvent
+	(*SftpEvent)(nil),                   // 39: patchbay.v2.SftpEvent
+	(*ChatQueueEvent)(nil),              // 40: patchbay.v2.ChatQueueEvent
+	(*TunnelStateSnapshot)(nil),         // 41: patchbay.v2.TunnelStateSnapshot
+	(*ManagedProcessSnapshot)(nil),      // 42: patchbay.v2.ManagedProcessSnapshot
+	(*WorkspaceActivityEvent)(nil),      // 43: patchbay.v2.WorkspaceActivityEvent
+	(*InboxListing)(nil),                // 44: patchbay.v2.InboxListing
+	(*InboxEntry)(nil),                  // 45: patchbay.v2.InboxEntry
+	(*TerminalStreamFrame)(nil),         // 46: patchbay.v2.TerminalStreamFrame
 }
 var file_patchbay_v2_frames_proto_depIdxs = []int32{
 	6,  // 0: patchbay.v2.WebClientFrame.hello:type_name -> patchbay.v2.ClientHello
@@ -1194,42 +1287,47 @@ var file_patchbay_v2_frames_proto_depIdxs = []int32{
 	15, // 9: patchbay.v2.WebClientFrame.workspace_unsubscribe:type_name -> patchbay.v2.WorkspaceUnsubscribeRequest
 	16, // 10: patchbay.v2.WebClientFrame.pong:type_name -> patchbay.v2.PongFrame
 	17, // 11: patchbay.v2.WebClientFrame.agent_list:type_name -> patchbay.v2.AgentListRequest
-	18, // 12: patchbay.v2.WebServerFrame.hello:type_name -> patchbay.v2.ServerHello
-	19, // 13: patchbay.v2.WebServerFrame.agent_response:type_name -> patchbay.v2.AgentEnvelope
-	20, // 14: patchbay.v2.WebServerFrame.local_error:type_name -> patchbay.v2.ErrorResponse
-	21, // 15: patchbay.v2.WebServerFrame.ping:type_name -> patchbay.v2.PingFrame
-	22, // 16: patchbay.v2.WebServerFrame.status:type_name -> patchbay.v2.StatusEvent
-	23, // 17: patchbay.v2.WebServerFrame.chat_subscribed:type_name -> patchbay.v2.ChatSubscribeResult
-	24, // 18: patchbay.v2.WebServerFrame.chat_accepted:type_name -> patchbay.v2.ChatCommandAccepted
-	25, // 19: patchbay.v2.WebServerFrame.chat_activities:type_name -> patchbay.v2.ChatActivitiesResult
-	26, // 20: patchbay.v2.WebServerFrame.chat_event:type_name -> patchbay.v2.ChatStreamEvent
-	27, // 21: patchbay.v2.WebServerFrame.chat_command_update:type_name -> patchbay.v2.ChatCommandUpdate
-	28, // 22: patchbay.v2.WebServerFrame.chat_subscription_reset:type_name -> patchbay.v2.ChatSubscriptionReset
-	29, // 23: patchbay.v2.WebServerFrame.chat_activity:type_name -> patchbay.v2.ChatActivityEvent
-	30, // 24: patchbay.v2.WebServerFrame.ack:type_name -> patchbay.v2.AckResult
-	31, // 25: patchbay.v2.WebServerFrame.chat_cancelled:type_name -> patchbay.v2.ChatCancelResult
-	32, // 26: patchbay.v2.WebServerFrame.agent_list:type_name -> patchbay.v2.AgentListResult
-	33, // 27: patchbay.v2.WebServerFrame.history_event:type_name -> patchbay.v2.HistorySyncEvent
-	34, // 28: patchbay.v2.WebServerFrame.settings_event:type_name -> patchbay.v2.SettingsSyncEvent
-	35, // 29: patchbay.v2.WebServerFrame.terminal_event:type_name -> patchbay.v2.TerminalEvent
-	36, // 30: patchbay.v2.WebServerFrame.sftp_event:type_name -> patchbay.v2.SftpEvent
-	37, // 31: patchbay.v2.WebServerFrame.chat_queue_event:type_name -> patchbay.v2.ChatQueueEvent
-	38, // 32: patchbay.v2.WebServerFrame.tunnel_state:type_name -> patchbay.v2.TunnelStateSnapshot
-	39, // 33: patchbay.v2.WebServerFrame.process_state:type_name -> patchbay.v2.ManagedProcessSnapshot
-	40, // 34: patchbay.v2.WebServerFrame.workspace_activity:type_name -> patchbay.v2.WorkspaceActivityEvent
-	6,  // 35: patchbay.v2.AgentClientFrame.hello:type_name -> patchbay.v2.ClientHello
-	19, // 36: patchbay.v2.AgentClientFrame.envelope:type_name -> patchbay.v2.AgentEnvelope
-	18, // 37: patchbay.v2.AgentServerFrame.hello:type_name -> patchbay.v2.ServerHello
-	7,  // 38: patchbay.v2.AgentServerFrame.envelope:type_name -> patchbay.v2.GatewayEnvelope
-	6,  // 39: patchbay.v2.TerminalClientFrame.hello:type_name -> patchbay.v2.ClientHello
-	41, // 40: patchbay.v2.TerminalClientFrame.frame:type_name -> patchbay.v2.TerminalStreamFrame
-	18, // 41: patchbay.v2.TerminalServerFrame.hello:type_name -> patchbay.v2.ServerHello
-	41, // 42: patchbay.v2.TerminalServerFrame.frame:type_name -> patchbay.v2.TerminalStreamFrame
-	43, // [43:43] is the sub-list for method output_type
-	43, // [43:43] is the sub-list for method input_type
-	43, // [43:43] is the sub-list for extension type_name
-	43, // [43:43] is the sub-list for extension extendee
-	0,  // [0:43] is the sub-list for field type_name
+	18, // 12: patchbay.v2.WebClientFrame.inbox_watch:type_name -> patchbay.v2.InboxWatchRequest
+	19, // 13: patchbay.v2.WebClientFrame.inbox_seen:type_name -> patchbay.v2.InboxSeenRequest
+	20, // 14: patchbay.v2.WebClientFrame.chat_withdraw:type_name -> patchbay.v2.ChatWithdrawRequest
+	21, // 15: patchbay.v2.WebServerFrame.hello:type_name -> patchbay.v2.ServerHello
+	22, // 16: patchbay.v2.WebServerFrame.agent_response:type_name -> patchbay.v2.AgentEnvelope
+	23, // 17: patchbay.v2.WebServerFrame.local_error:type_name -> patchbay.v2.ErrorResponse
+	24, // 18: patchbay.v2.WebServerFrame.ping:type_name -> patchbay.v2.PingFrame
+	25, // 19: patchbay.v2.WebServerFrame.status:type_name -> patchbay.v2.StatusEvent
+	26, // 20: patchbay.v2.WebServerFrame.chat_subscribed:type_name -> patchbay.v2.ChatSubscribeResult
+	27, // 21: patchbay.v2.WebServerFrame.chat_accepted:type_name -> patchbay.v2.ChatCommandAccepted
+	28, // 22: patchbay.v2.WebServerFrame.chat_activities:type_name -> patchbay.v2.ChatActivitiesResult
+	29, // 23: patchbay.v2.WebServerFrame.chat_event:type_name -> patchbay.v2.ChatStreamEvent
+	30, // 24: patchbay.v2.WebServerFrame.chat_command_update:type_name -> patchbay.v2.ChatCommandUpdate
+	31, // 25: patchbay.v2.WebServerFrame.chat_subscription_reset:type_name -> patchbay.v2.ChatSubscriptionReset
+	32, // 26: patchbay.v2.WebServerFrame.chat_activity:type_name -> patchbay.v2.ChatActivityEvent
+	33, // 27: patchbay.v2.WebServerFrame.ack:type_name -> patchbay.v2.AckResult
+	34, // 28: patchbay.v2.WebServerFrame.chat_cancelled:type_name -> patchbay.v2.ChatCancelResult
+	35, // 29: patchbay.v2.WebServerFrame.agent_list:type_name -> patchbay.v2.AgentListResult
+	36, // 30: patchbay.v2.WebServerFrame.history_event:type_name -> patchbay.v2.HistorySyncEvent
+	37, // 31: patchbay.v2.WebServerFrame.settings_event:type_name -> patchbay.v2.SettingsSyncEvent
+	38, // 32: patchbay.v2.WebServerFrame.terminal_event:type_name -> patchbay.v2.TerminalEvent
+	39, // 33: patchbay.v2.WebServerFrame.sftp_event:type_name -> patchbay.v2.SftpEvent
+	40, // 34: patchbay.v2.WebServerFrame.chat_queue_event:type_name -> patchbay.v2.ChatQueueEvent
+	41, // 35: patchbay.v2.WebServerFrame.tunnel_state:type_name -> patchbay.v2.TunnelStateSnapshot
+	42, // 36: patchbay.v2.WebServerFrame.process_state:type_name -> patchbay.v2.ManagedProcessSnapshot
+	43, // 37: patchbay.v2.WebServerFrame.workspace_activity:type_name -> patchbay.v2.WorkspaceActivityEvent
+	44, // 38: patchbay.v2.WebServerFrame.inbox_listing:type_name -> patchbay.v2.InboxListing
+	45, // 39: patchbay.v2.WebServerFrame.inbox_entry:type_name -> patchbay.v2.InboxEntry
+	6,  // 40: patchbay.v2.AgentClientFrame.hello:type_name -> patchbay.v2.ClientHello
+	22, // 41: patchbay.v2.AgentClientFrame.envelope:type_name -> patchbay.v2.AgentEnvelope
+	21, // 42: patchbay.v2.AgentServerFrame.hello:type_name -> patchbay.v2.ServerHello
+	7,  // 43: patchbay.v2.AgentServerFrame.envelope:type_name -> patchbay.v2.GatewayEnvelope
+	6,  // 44: patchbay.v2.TerminalClientFrame.hello:type_name -> patchbay.v2.ClientHello
+	46, // 45: patchbay.v2.TerminalClientFrame.frame:type_name -> patchbay.v2.TerminalStreamFrame
+	21, // 46: patchbay.v2.TerminalServerFrame.hello:type_name -> patchbay.v2.ServerHello
+	46, // 47: patchbay.v2.TerminalServerFrame.frame:type_name -> patchbay.v2.TerminalStreamFrame
+	48, // [48:48] is the sub-list for method output_type
+	48, // [48:48] is the sub-list for method input_type
+	48, // [48:48] is the sub-list for extension type_name
+	48, // [48:48] is the sub-list for extension extendee
+	0,  // [0:48] is the sub-list for field type_name
 }
 
 func init() { file_patchbay_v2_frames_proto_init() }
@@ -1241,6 +1339,7 @@ func file_patchbay_v2_frames_proto_init() {
 	file_patchbay_v2_chat_proto_init()
 	file_patchbay_v2_envelopes_proto_init()
 	file_patchbay_v2_history_proto_init()
+	file_patchbay_v2_inbox_proto_init()
 	file_patchbay_v2_link_proto_init()
 	file_patchbay_v2_settings_proto_init()
 	file_patchbay_v2_ssh_proto_init()
@@ -1260,6 +1359,9 @@ func file_patchbay_v2_frames_proto_init() {
 		(*WebClientFrame_WorkspaceUnsubscribe)(nil),
 		(*WebClientFrame_Pong)(nil),
 		(*WebClientFrame_AgentList)(nil),
+		(*WebClientFrame_InboxWatch)(nil),
+		(*WebClientFrame_InboxSeen)(nil),
+		(*WebClientFrame_ChatWithdraw)(nil),
 	}
 	file_patchbay_v2_frames_proto_msgTypes[1].OneofWrappers = []any{
 		(*WebServerFrame_Hello)(nil),
@@ -1285,6 +1387,8 @@ func file_patchbay_v2_frames_proto_init() {
 		(*WebServerFrame_TunnelState)(nil),
 		(*WebServerFrame_ProcessState)(nil),
 		(*WebServerFrame_WorkspaceActivity)(nil),
+		(*WebServerFrame_InboxListing)(nil),
+		(*WebServerFrame_InboxEntry)(nil),
 	}
 	file_patchbay_v2_frames_proto_msgTypes[2].OneofWrappers = []any{
 		(*AgentClientFrame_Hello)(nil),

@@ -47,6 +47,8 @@ func encode(m *ports.Message) (out []byte) {
 	switch body := m.Body.(type) {
 	case ports.ChatEvents:
 		return eventFrames(m.Agent, body)
+	case runs.Entry:
+		out = address(&pb.WebServerFrame{Payload: &pb.WebServerFrame_InboxEntry{InboxEntry: inboxEntry(m.Agent, body)}})
 	case ports.Notice:
 		out = noticeFrame(m.Agent, body)
 	case terminals.Session:
@@ -94,6 +96,9 @@ func catchUpFrame(m *ports.Message, up runs.CatchUp) (build func() []byte, size 
 	}
 	if size = events; up.Snapshot != nil {
 		size += len(up.Snapshot.Entries)
+	}
+	if up.Packed && size >= minPackedBytes {
+		return func() []byte { return packedCatchUpFrame(m, up) }, size
 	}
 	return func() []byte {
 		result := wire.Marshal(subscribeResult(up))

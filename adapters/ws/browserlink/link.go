@@ -55,6 +55,7 @@ type UseCases struct {
 		Unsubscribe(from ports.Caller, conversation string)
 		Activities() []*ports.Message
 	}
+	Inbox     Inbox
 	Workspace interface {
 		Subscribe(from ports.Caller, workdir string) error
 		Unsubscribe(from ports.Caller, workdir string)
@@ -105,7 +106,7 @@ func serve(c *socket.Conn, token string, listener *ws.Listener, uses *UseCases) 
 		return
 	}
 	defer release()
-	v := &viewer{UseCases: uses, grant: grant, outbox: &outbox{c, listener.Usage}, usage: listener.Usage, log: listener.Log, ctx: ctx, rate: rate.NewLimiter(framesPerSecond, frameBurst)}
+	v := &viewer{UseCases: uses, grant: grant, outbox: &outbox{Conn: c, usage: listener.Usage}, usage: listener.Usage, log: listener.Log, ctx: ctx, rate: rate.NewLimiter(framesPerSecond, frameBurst)}
 	welcome := socket.Welcome{
 		Limits:    socket.Limits{Control: maxControlBytes, Data: maxDataBytes, Events: listener.Config.EventBacklogBytes},
 		Heartbeat: c.BrowserHeartbeat(v.ping),

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/patchbay/patchbay/adapters/ws/internal/socket"
 	"github.com/patchbay/patchbay/domain/runs"
@@ -23,6 +24,8 @@ var (
 type outbox struct {
 	*socket.Conn
 	usage *ports.Usage
+	// watchesInbox keeps the inbox from clients that do not know it.
+	watchesInbox atomic.Bool
 }
 
 func (o *outbox) Send(m *ports.Message) error {
@@ -34,6 +37,10 @@ func (o *outbox) Send(m *ports.Message) error {
 	case runs.CatchUp:
 		build, size := catchUpFrame(m, body)
 		return o.answer(m.RequestID, socket.Frame{Class: socket.Data, Build: build, BuildBytes: size})
+	case runs.Entry:
+		if !o.watchesInbox.Load() {
+			return nil
+		}
 	case ports.ChatReset:
 		o.usage.Resets.Add(1)
 		// The viewer will ask for these again.

@@ -70,6 +70,9 @@ func (v *viewer) dispatch(id string, frame *pb.WebClientFrame, message []byte) e
 		return errSecondHello
 	case *pb.WebClientFrame_AgentList:
 		return v.listAgents(id)
+	case *pb.WebClientFrame_InboxWatch:
+		v.watchInbox(id)
+		return nil
 	case *pb.WebClientFrame_ChatActivities:
 		activities := credentials.Visible(v.grant, v.Chat.Activities(), func(m *ports.Message) agents.ID { return m.Agent })
 		v.outbox.reply(socket.Data, ports.Caller{RequestID: id}, activitiesFrame(activities))
@@ -105,7 +108,7 @@ func (v *viewer) dispatchTargeted(from ports.Caller, frame *pb.WebClientFrame, m
 		if err != nil {
 			return err
 		}
-		cursor := subscriptions.Cursor{Epoch: strings.TrimSpace(p.ChatSubscribe.StreamEpoch), AfterSeq: p.ChatSubscribe.AfterSeq}
+		cursor := subscriptions.Cursor{Epoch: strings.TrimSpace(p.ChatSubscribe.StreamEpoch), AfterSeq: p.ChatSubscribe.AfterSeq, Packed: p.ChatSubscribe.AcceptPacked}
 		return v.Chat.Subscribe(from, conversation, cursor)
 	case *pb.WebClientFrame_ChatUnsubscribe:
 		conversation, err := runs.ParseConversationID(p.ChatUnsubscribe.ConversationId)
@@ -113,6 +116,11 @@ func (v *viewer) dispatchTargeted(from ports.Caller, frame *pb.WebClientFrame, m
 			return err
 		}
 		v.Chat.Unsubscribe(from, conversation)
+		v.acknowledge(from)
+	case *pb.WebClientFrame_ChatWithdraw:
+		return v.withdraw(from, p.ChatWithdraw)
+	case *pb.WebClientFrame_InboxSeen:
+		v.Inbox.Seen(from.Agent, runs.Seen{RunID: strings.TrimSpace(p.InboxSeen.RunId), News: p.InboxSeen.News})
 		v.acknowledge(from)
 	case *pb.WebClientFrame_WorkspaceSubscribe:
 		if err := v.Workspace.Subscribe(from, strings.TrimSpace(p.WorkspaceSubscribe.Workdir)); err != nil {

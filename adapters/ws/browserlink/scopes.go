@@ -22,6 +22,9 @@ var armScopes = map[protoreflect.Name]credentials.Scopes{
 	"chat_activities":       credentials.Read,
 	"chat_subscribe":        credentials.Read,
 	"chat_unsubscribe":      credentials.Read,
+	"inbox_watch":           credentials.Read,
+	"inbox_seen":            credentials.Write, // it silences the notifications of others
+	"chat_withdraw":         credentials.Write,
 	"chat_prepare":          credentials.Write,
 	"chat_command":          credentials.Write,
 	"workspace_subscribe":   credentials.Write,

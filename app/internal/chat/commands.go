@@ -61,7 +61,8 @@ func (s *Service) Submit(ctx context.Context, from ports.Caller, command *runs.C
 	if err := s.Ready(); err != nil {
 		return err
 	}
-	if err := s.wake(ctx, from.Agent, true); err != nil {
+	away, err := s.reach(ctx, from.Agent, command.Wait)
+	if err != nil {
 		return err
 	}
 	d := s.book.Load().desk(from.Agent)
@@ -71,7 +72,7 @@ func (s *Service) Submit(ctx context.Context, from ports.Caller, command *runs.C
 		return d.change(func(st *step) (err error) {
 			st.entry.done = done
 			if accepted.Receipt, accepted.Deduped = d.ledger.Find(command.Key); !accepted.Deduped {
-				accepted.Receipt, err = st.accept(command)
+				accepted.Receipt, err = st.accept(command, away)
 			}
 			return err
 		})
@@ -102,7 +103,7 @@ func (s *Service) repeat(from ports.Caller, key string) (repeated bool, err erro
 	return accepted.Deduped, err
 }
 
-func (s *step) accept(command *runs.Command) (runs.Receipt, error) {
+func (s *step) accept(command *runs.Command, agentAway bool) (runs.Receipt, error) {
 	if s.desk.bytes.Load() > maxDeskBytes {
 		return runs.Receipt{}, errDeskFull
 	}
@@ -114,7 +115,7 @@ func (s *step) accept(command *runs.Command) (runs.Receipt, error) {
 		return runs.Receipt{}, runs.ErrTooManyRuns
 	}
 	receipt := runs.Receipt{Key: command.Key, RunID: "chat-command-" + uuid.NewString(), Conversation: t.id, AtMilli: s.now.UnixMilli()}
-	receipt.AcceptedSeq = s.applyToRun(t, receipt.RunID, runs.Submit{RunID: receipt.RunID, Command: command}).AcceptedSeq
+	receipt.AcceptedSeq = s.applyToRun(t, receipt.RunID, runs.Submit{RunID: receipt.RunID, Command: command, AgentAway: agentAway}).AcceptedSeq
 	s.storeForAgent(s.desk.ledger.Add(receipt))
 	return receipt, nil
 }

@@ -89,6 +89,7 @@ func (c *committer) reveal(agent agents.ID, out *runs.Outcome) {
 	for _, order := range out.Orders {
 		c.order(agent, order)
 	}
+	c.alert(agent, out.Alerts)
 	c.usage.Checkpoints.Add(out.Checkpoints)
 	c.usage.Terminals.Add(out.Terminals)
 }

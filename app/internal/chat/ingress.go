@@ -152,6 +152,7 @@ func (s *Service) Signal(agent agents.ID, runID, conversation string, in runs.In
 // Report takes the runs of a runtime_status.
 func (s *Service) Report(agent agents.ID, report runs.Report) {
 	if d := s.book.Load().find(agent); d != nil {
+		report.Reliable = s.agents.Reliable(agent)
 		d.applyToBusy(report)
 	}
 }

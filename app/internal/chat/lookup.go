@@ -89,11 +89,11 @@ func (s *Service) After(agent agents.ID, then func()) {
 	}
 }
 
-// refill tells delivery of the conversations with runs that are open, or that were given up and may return.
+// refill tells delivery of the inbox, and of the conversations with runs that are open, or that were given up and may return.
 func (b *book) refill() {
 	b.eachDesk(func(d *desk) {
 		for _, t := range d.threads {
-			if t.conversation.Unsettled() {
+			if b.hub.List(d.agent, t.conversation.Entries()); t.conversation.Unsettled() {
 				b.hub.Refill(t.conversation.Backlog(b.epoch))
 			}
 		}

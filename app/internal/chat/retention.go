@@ -90,7 +90,7 @@ func (s *step) forgetOldest() bool {
 	delete(d.threads, oldest.id)
 	d.bytes.Add(-int64(oldest.bytes))
 	d.seqFloor = max(d.seqFloor, c.LatestSeq())
-	s.entry.add(runs.Outcome{Change: journal.Change{Key: d.key(oldest.id), Erase: true}})
+	s.entry.add(c.Erased())
 	s.entry.add(runs.Outcome{Change: journal.Change{Key: d.key(drafts), EvictedThrough: d.seqFloor}})
 	return true
 }

@@ -48,6 +48,7 @@ type Service struct {
 	timeouts Timeouts
 	usage    *ports.Usage
 	log      *slog.Logger
+	absence  Absence
 
 	book  atomic.Pointer[book]
 	queue queue

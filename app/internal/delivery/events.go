@@ -25,6 +25,8 @@ func eventOf(m *ports.Message) string {
 		return "status"
 	case runs.Activity:
 		return "chat_activity"
+	case runs.Entry:
+		return "inbox_entry"
 	case ports.Settings:
 		return "settings_event"
 	case terminals.Session:

@@ -43,6 +43,7 @@ const (
 	SlotTunnels
 	SlotQueue
 	SlotActivity
+	SlotInbox // left out of a new viewer's snapshot
 )
 
 // NewHub returns a hub without viewers.
@@ -55,7 +56,7 @@ func (h *Hub) Join(viewer ports.Outbox, grant credentials.Grant) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.viewers[viewer] = grant
-	_ = viewer.Send(&ports.Message{Body: admitted(grant, h.snapshot(func(Slot) bool { return true }))})
+	_ = viewer.Send(&ports.Message{Body: admitted(grant, h.snapshot(func(s Slot) bool { return s.Kind != SlotInbox }))})
 }
 
 // Leave forgets a viewer and its subscriptions.
@@ -110,13 +111,12 @@ func (h *Hub) Forget(agent agents.ID) {
 }
 
 func (h *Hub) snapshot(wanted func(Slot) bool) (messages ports.Snapshot) {
-	slots := slices.SortedFunc(maps.Keys(h.retained), func(a, b Slot) int {
+	slots := slices.DeleteFunc(slices.Collect(maps.Keys(h.retained)), func(s Slot) bool { return !wanted(s) })
+	slices.SortFunc(slots, func(a, b Slot) int {
 		return cmp.Or(cmp.Compare(a.Agent, b.Agent), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
 	})
 	for _, slot := range slots {
-		if wanted(slot) {
-			messages = append(messages, h.retained[slot])
-		}
+		messages = append(messages, h.retained[slot])
 	}
 	return messages
 }

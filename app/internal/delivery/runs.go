@@ -29,6 +29,7 @@ func (h *Hub) Reveal(agent agents.ID, epoch string, out *runs.Outcome) {
 		m := &ports.Message{Agent: agent, Body: ports.ChatEvents{Conversation: conversation, Events: events}}
 		h.Publish(Topic{Agent: agent, Conversation: conversation}, m)
 	}
+	h.List(agent, out.Entries)
 	if h.router != nil && len(out.Change.Events)+len(out.Unseen)+len(out.Updates) > 0 {
 		key := journal.Key{Agent: agent, Conversation: conversation}
 		h.router.take(routing.Committed{Key: key, Epoch: epoch, Events: out.Change.Events, Notes: out.Notes, Unseen: out.Unseen}, out.Updates)

@@ -37,19 +37,15 @@ func (s *Service) AdmitViewer(ctx context.Context, secret string, end func()) (g
 		defer s.mu.Unlock()
 		s.visits.RemoveViewer(v)
 	}
-	token, err := s.store.FindToken(ctx, presented)
-	if errors.Is(err, credentials.ErrUnknownToken) || err == nil && token.Expired(time.Now()) {
-		err = credentials.ErrUnauthorized
-	}
-	switch {
+	switch grant, err = s.GrantOf(ctx, presented); {
 	case err != nil:
 		forget()
-		return grant, nil, err
-	case token.ExpiresAt.IsZero():
-		return token.Grant, forget, nil
+		return credentials.Grant{}, nil, err
+	case grant.ExpiresAt.IsZero():
+		return grant, forget, nil
 	}
-	expiry := time.AfterFunc(time.Until(token.ExpiresAt), end)
-	return token.Grant, func() {
+	expiry := time.AfterFunc(time.Until(grant.ExpiresAt), end)
+	return grant, func() {
 		expiry.Stop()
 		forget()
 	}, nil
@@ -57,17 +53,25 @@ func (s *Service) AdmitViewer(ctx context.Context, secret string, end func()) (g
 
 // AddToken stores a scoped token with the name, scopes, agents and expiry of wanted. Its secret is not kept.
 func (s *Service) AddToken(ctx context.Context, maker credentials.Grant, wanted credentials.Token) (token credentials.Token, secret string, err error) {
+	if token, err = s.draftToken(ctx, maker, wanted); err != nil {
+		return token, "", err
+	}
+	return s.issue(ctx, token)
+}
+
+func (s *Service) draftToken(ctx context.Context, maker credentials.Grant, wanted credentials.Token) (credentials.Token, error) {
 	existing, tokensErr := s.store.Tokens(ctx)
 	known, agentsErr := s.store.List(ctx)
 	if err := errors.Join(tokensErr, agentsErr); err != nil {
-		return token, "", err
+		return wanted, err
 	}
 	registered := func(id agents.ID) bool {
 		return slices.ContainsFunc(known, func(r credentials.Registration) bool { return r.Agent == id })
 	}
-	if token, err = wanted.Draft(maker, len(existing), registered, time.Now()); err != nil {
-		return token, "", err
-	}
+	return wanted.Draft(maker, len(existing), registered, time.Now())
+}
+
+func (s *Service) issue(ctx context.Context, token credentials.Token) (_ credentials.Token, secret string, err error) {
 	secret = credentials.NewScopedToken(randomSecret())
 	token.TokenID, token.Hash = strings.ToLower(rand.Text()[:tokenIDLength]), credentials.HashOf(secret)
 	if err := s.store.AddToken(ctx, token); err != nil {

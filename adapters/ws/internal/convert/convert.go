@@ -2,6 +2,8 @@
 package convert
 
 import (
+	"time"
+
 	"github.com/patchbay/patchbay/domain/runs"
 	"github.com/patchbay/patchbay/proto/pb"
 )
@@ -12,6 +14,7 @@ func CommandFrom(in *pb.ChatCommandRequest) *runs.Command {
 	c := &runs.Command{
 		Type: in.Type, Conversation: r.GetConversationId(), Key: r.GetClientRequestId(), Message: r.GetMessage(),
 		Mode: r.GetExecutionMode(), Workdir: r.GetWorkdir(), Safety: r.GetCommandSafetyMode(), QueuePolicy: r.GetQueuePolicy(),
+		Wait: time.Duration(r.GetWaitSeconds()) * time.Second,
 	}
 	for _, f := range r.GetUploadedFiles() {
 		c.Files = append(c.Files, runs.File{RelativePath: f.RelativePath, AbsolutePath: f.AbsolutePath, Name: f.FileName, Kind: f.Kind, SizeBytes: f.SizeBytes})

@@ -20,6 +20,13 @@ const ReliableIngress = "CHAT_INGRESS_V1"
 // scopedTokens is the capability of telling a browser, in the hello, what its token allows.
 const scopedTokens = "PATCHBAY_SCOPES_V1"
 
+// The capabilities of the inbox, of prompts that wait for their agent, and of merged and compressed replays.
+const (
+	inbox          = "PATCHBAY_INBOX_V1"
+	waitingPrompts = "PATCHBAY_WAIT_V1"
+	packedReplay   = "PATCHBAY_PACKED_REPLAY_V1"
+)
+
 const (
 	protocolVersion    = 2
 	maxTextBeforeHello = 16
@@ -116,7 +123,7 @@ func (c *Conn) answer(hello *pb.ServerHello) {
 	hello.ServerTime = time.Now().Unix()
 	hello.HeartbeatPeriodSeconds = uint32((c.endpoint.Config.BrowserHeartbeat + time.Second - 1) / time.Second)
 	hello.MaxMessageBytes = uint64(c.greeting.MaxMessageBytes)
-	hello.Capabilities = []string{ReliableIngress, scopedTokens}
+	hello.Capabilities = []string{ReliableIngress, scopedTokens, inbox, waitingPrompts, packedReplay}
 	frame := wire.Message(c.greeting.requestID, wire.Append(nil, c.greeting.HelloField, wire.Marshal(hello)))
 	_ = c.QueueOrClose(Frame{Class: Control, Head: frame})
 	c.greeting.requestID = nil
