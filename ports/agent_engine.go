@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/patchbay/patchbay/domain/processes"
+	"github.com/patchbay/patchbay/domain/questions"
 	"github.com/patchbay/patchbay/domain/settings"
 	"github.com/patchbay/patchbay/domain/transcript"
 	"github.com/patchbay/patchbay/domain/uploads"
@@ -45,6 +46,8 @@ type Audience interface {
 	// Approve shows a call that has its Approval set and waits for the user,
 	// without a deadline. It returns false if they deny it or ctx ends.
 	Approve(ctx context.Context, call transcript.Call) bool
+	// Ask shows a checked form and waits for its answers, without a deadline. It returns false if ctx ends.
+	Ask(ctx context.Context, form questions.Form) ([]questions.Answer, bool)
 }
 
 // Ending is what an engine knows when it has answered.

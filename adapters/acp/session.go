@@ -77,6 +77,9 @@ func (s *session) serve(ctx context.Context, method string, params json.RawMessa
 	if strings.HasPrefix(method, "terminal/") {
 		return s.jobs.serve(ctx, method, params)
 	}
+	if method == sdk.ClientMethodElicitationCreate {
+		return s.elicit(ctx, params)
+	}
 	if method != sdk.ClientMethodSessionRequestPermission {
 		return nil, sdk.NewMethodNotFound(method)
 	}
@@ -104,7 +107,7 @@ func (s *session) open(ctx context.Context, question ports.Question, version str
 	}()
 	hello, err := sdk.SendRequest[sdk.InitializeResponse](s.conn, ctx, sdk.AgentMethodInitialize, sdk.InitializeRequest{
 		ProtocolVersion: sdk.ProtocolVersionNumber, ClientInfo: &sdk.Implementation{Name: "patchbay", Version: version},
-		ClientCapabilities: sdk.ClientCapabilities{Terminal: true},
+		ClientCapabilities: sdk.ClientCapabilities{Terminal: true, Elicitation: &sdk.ElicitationCapabilities{Form: &sdk.ElicitationFormCapabilities{}}},
 	})
 	if err != nil {
 		return false, err

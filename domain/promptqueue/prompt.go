@@ -60,6 +60,8 @@ type Request struct {
 	DraftJSON      string
 	AnswerJSON     string
 	FilesJSON      string
+	// RunID, if set, is the only run that an answer is meant for.
+	RunID string
 }
 
 // Snapshot is a queue as clients see it.

@@ -29,11 +29,11 @@ func (e Event) Bounded() Event {
 	if e.Call != nil {
 		e.Call = &Call{
 			ID: e.Call.ID, Name: Cut(e.Call.Name, maxNameBytes),
-			Arguments: boundedArguments(e.Call.Arguments), Approval: Cut(e.Call.Approval, maxApprovalBytes),
+			Arguments: boundedArguments(e.Call.Arguments), Approval: Cut(e.Call.Approval, maxApprovalBytes), Asking: e.Call.Asking,
 		}
 	}
 	if e.Result != nil {
-		e.Result = &Result{CallID: e.Result.CallID, Text: Cut(e.Result.Text, maxResultBytes), IsError: e.Result.IsError}
+		e.Result = &Result{CallID: e.Result.CallID, Text: Cut(e.Result.Text, maxResultBytes), IsError: e.Result.IsError, Details: e.Result.Details}
 	}
 	return e
 }
@@ -65,7 +65,7 @@ func (e Event) size() int {
 	case e.Call != nil:
 		return eventOverheadBytes + len(e.Call.ID) + len(e.Call.Name) + len(e.Call.Arguments) + len(e.Call.Approval)
 	case e.Result != nil:
-		return eventOverheadBytes + len(e.Result.CallID) + len(e.Result.Text)
+		return eventOverheadBytes + len(e.Result.CallID) + len(e.Result.Text) + len(e.Result.Details)
 	case e.Usage != nil:
 		return eventOverheadBytes
 	}

@@ -46,8 +46,15 @@ func (t *Transcript) delta(p *part, prose string) []byte {
 	if p.kind == callPart {
 		return t.event("tool_call", event)
 	}
-	event["content"], event["details"], event["isError"] = textBlocks(p.result.Text), object{}, p.result.IsError
+	event["content"], event["details"], event["isError"] = textBlocks(p.result.Text), fieldsOrNone(p.result.Details), p.result.IsError
 	return t.event("tool_result", event)
+}
+
+func fieldsOrNone(details json.RawMessage) any {
+	if len(details) == 0 {
+		return object{}
+	}
+	return details
 }
 
 func (t *Transcript) closingDelta() []byte {
@@ -99,6 +106,9 @@ func (t *Transcript) liveArguments(call Call) object {
 	arguments := object{}
 	for name, value := range members {
 		arguments[name] = value
+	}
+	if call.Asking {
+		arguments["__askUserQuestionDeadlineAt"] = t.turn.StartedAt.Add(approvalHorizon).UnixMilli()
 	}
 	if call.Approval != "" {
 		arguments["__toolApprovalPending"] = true

@@ -73,10 +73,14 @@ func (t *Transcript) rounds() []round {
 }
 
 func (t *Transcript) resultMessage(p *part) object {
-	return object{
+	message := object{
 		"role": "toolResult", "toolCallId": p.call.ID, "toolName": p.call.Name, "timestamp": t.turn.StartedAt.UnixMilli(),
 		"content": textBlocks(p.result.Text), "isError": p.result.IsError,
 	}
+	if len(p.result.Details) > 0 {
+		message["details"] = p.result.Details
+	}
+	return message
 }
 
 func callBlock(call Call, arguments object) object {

@@ -65,7 +65,7 @@ func (t *Transcript) End(outcome Outcome) [][]byte {
 			result.Text = "The run ended before this call was approved."
 			p.call.Approval = ""
 			deltas = append(deltas, t.delta(p, ""))
-		} else if outcome.State == Completed {
+		} else if outcome.State == Completed && !p.call.Asking {
 			result.Text, result.IsError = "The engine reported no result.", false
 		}
 		deltas = append(deltas, t.Apply(Event{Result: &result}))
@@ -120,7 +120,7 @@ func (t *Transcript) addResult(result *Result) *part {
 	if asked == nil || asked.result != nil {
 		return nil
 	}
-	asked.result, asked.call.Approval = result, ""
+	asked.result, asked.call.Approval, asked.call.Asking = result, "", false
 	p := &part{kind: resultPart, round: asked.round, call: asked.call, result: result}
 	t.parts = append(t.parts, p)
 	t.roundOver = t.roundOver || asked.round == t.round

@@ -57,6 +57,8 @@ type Call struct {
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 	// Approval, if set, is what the user is being asked to allow.
 	Approval string `json:"approval,omitempty"`
+	// Asking marks a call whose arguments are questions that wait for the user.
+	Asking bool `json:"asking,omitempty"`
 }
 
 // Result ends a call. The first for a call wins.
@@ -64,6 +66,8 @@ type Result struct {
 	CallID  string `json:"callId"`
 	Text    string `json:"text,omitempty"`
 	IsError bool   `json:"isError,omitempty"`
+	// Details is a JSON object that the agent itself has made, or empty.
+	Details json.RawMessage `json:"details,omitempty"`
 }
 
 // Usage counts a turn's tokens.

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/patchbay/patchbay/domain/questions"
 	"github.com/patchbay/patchbay/domain/settings"
 	"github.com/patchbay/patchbay/domain/transcript"
 	"github.com/patchbay/patchbay/ports"
@@ -72,6 +73,8 @@ type Listener struct {
 	// OnEvent and OnApproval are optional. Without the second, calls are denied.
 	OnEvent    func(transcript.Event)
 	OnApproval func(context.Context, transcript.Call) bool
+	// OnForm is optional too. Without it, forms go unanswered.
+	OnForm func(questions.Form) ([]questions.Answer, bool)
 
 	mu     sync.Mutex
 	events []transcript.Event
@@ -90,6 +93,14 @@ func (l *Listener) Hear(event transcript.Event) {
 // Approve implements ports.Audience.
 func (l *Listener) Approve(ctx context.Context, call transcript.Call) bool {
 	return l.OnApproval != nil && l.OnApproval(ctx, call)
+}
+
+// Ask implements ports.Audience.
+func (l *Listener) Ask(_ context.Context, form questions.Form) ([]questions.Answer, bool) {
+	if l.OnForm == nil {
+		return nil, false
+	}
+	return l.OnForm(form)
 }
 
 // Events returns what was heard, with neighbouring text merged.

@@ -3,6 +3,7 @@
 //
 //	update JSON   sends a session update
 //	ask JSON      asks permission for a tool call, and says the answer in brackets
+//	form JSON     asks for a form with that schema, and says the reply
 //	env           says its environment
 //	pid           says its process id and a space
 //	spawn         starts a child in a session of its own, and says its id likewise
@@ -178,6 +179,11 @@ func (a *agent) step(verb, argument string) error {
 			return context.Canceled
 		}
 		say("[" + reply.Outcome.OptionID + "]")
+		return err
+	case "form":
+		reply, err := sdk.SendRequest[json.RawMessage](a.conn, context.Background(), sdk.ClientMethodElicitationCreate,
+			object{"sessionId": "s", "mode": "form", "message": "Before I go on", "requestedSchema": json.RawMessage(argument)})
+		say(string(reply))
 		return err
 	case "env":
 		say(strings.Join(os.Environ(), "\n"))

@@ -73,7 +73,7 @@ func (c *connection) act(ctx context.Context, request *pb.ChatQueueRequest) (*pb
 	trim := strings.TrimSpace
 	snapshot, item, err := c.agent.Chat.Act(ctx, promptqueue.Request{
 		Action: trim(request.GetAction()), ConversationID: trim(request.GetConversationId()), ItemID: trim(request.GetItemId()),
-		Direction: trim(request.GetDirection()), Revision: request.GetRevision(),
+		Direction: trim(request.GetDirection()), Revision: request.GetRevision(), RunID: trim(request.GetRunId()),
 		DraftJSON: request.GetDraftJson(), AnswerJSON: request.GetRequestJson(), FilesJSON: trim(request.GetUploadedFilesJson()),
 	})
 	response := &pb.ChatQueueResponse{Accepted: err == nil, SnapshotJson: string(snapshot.JSON), ItemJson: string(item), Revision: snapshot.Revision}

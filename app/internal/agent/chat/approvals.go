@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"sync"
 
+	"github.com/patchbay/patchbay/domain/promptqueue"
 	"github.com/patchbay/patchbay/domain/refusal"
 	"github.com/patchbay/patchbay/domain/transcript"
 )
@@ -21,6 +22,8 @@ type approvals struct {
 	// waiting maps a call's id to its openApproval. Whoever removes the entry
 	// settles the call, so the first answer wins.
 	waiting sync.Map
+	// forms does the same for questions, with an openForm.
+	forms sync.Map
 }
 
 type openApproval struct {
@@ -52,6 +55,17 @@ func (r *run) Approve(ctx context.Context, call transcript.Call) bool {
 		r.Hear(transcript.Event{Result: &transcript.Result{CallID: call.ID, Text: reason, IsError: true}})
 	}
 	return approved
+}
+
+// answer settles an approval or a question. One that was slow to arrive must not settle a later run's call of the same id.
+func (s *Service) answer(request promptqueue.Request) error {
+	switch r := s.running[request.ConversationID]; {
+	case r != nil && request.RunID != "" && request.RunID != r.record.ID:
+		return errSettled
+	case request.Action == "tool_answer":
+		return s.answerQuestion(request.ConversationID, request.ItemID, request.AnswerJSON)
+	}
+	return s.answerApproval(request.ConversationID, request.ItemID, request.AnswerJSON)
 }
 
 func (s *Service) answerApproval(conversationID, callID, answerJSON string) error {

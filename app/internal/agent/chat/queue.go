@@ -34,8 +34,8 @@ func (s *Service) act(ctx context.Context, request promptqueue.Request) (err err
 	switch request.Action {
 	case "get", "get_item":
 		return nil
-	case "tool_approval":
-		return s.answerApproval(request.ConversationID, request.ItemID, request.AnswerJSON)
+	case "tool_approval", "tool_answer":
+		return s.answer(request)
 	case "remove":
 		return s.withdraw(ctx, queue, request.ItemID)
 	case "run_now":
