@@ -26,6 +26,8 @@ export default defineConfig({
   use: {
     actionTimeout: 20_000,
     screenshot: "only-on-failure",
+    // Playwright cannot see or route what a service worker answers, so only the tests of that allow one.
+    serviceWorkers: "block",
     // Endless animations cost a browser without a GPU most of a core.
     contextOptions: { reducedMotion: "reduce" },
     launchOptions: {

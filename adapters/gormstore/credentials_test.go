@@ -52,7 +52,7 @@ func TestEarlierDatabasesOpenWhole(t *testing.T) {
 			Token: credentials.HashOf("agt_" + strings.Repeat("A", 43)), TokenIssuedAt: time.Unix(1750000100, 0),
 		},
 	}
-	for fixture, owner := range map[string]string{"liveagent-gateway.sql": string(want[1].Agent), "gateway-format-2.sql": "old desktop"} {
+	for fixture, owner := range map[string]string{"liveagent-gateway.sql": string(want[1].Agent), "gateway-format-2.sql": "old desktop", "gateway-format-3.sql": "old desktop"} {
 		path := databaseFrom(t, fixture, "")
 		store := openCredentials(t, path)
 		if got, err := store.List(t.Context()); err != nil || !reflect.DeepEqual(got, want) {
@@ -64,6 +64,14 @@ func TestEarlierDatabasesOpenWhole(t *testing.T) {
 		if info, _ := os.Stat(path); info.Mode().Perm() != 0o600 {
 			t.Errorf("%s: mode %v", fixture, info.Mode())
 		}
+	}
+}
+
+func TestATokenOfFormat3IsNoDevice(t *testing.T) {
+	want := credentials.Token{Grant: credentials.Grant{TokenID: "id", Scopes: credentials.Write}, Name: "ci", Hash: "hash-of-a-token", CreatedAt: time.Unix(1760000000, 0)}
+	got, err := openCredentials(t, databaseFrom(t, "gateway-format-3.sql", "")).FindToken(t.Context(), want.Hash)
+	if err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v, want %+v", got, err, want)
 	}
 }
 

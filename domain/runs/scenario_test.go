@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -80,6 +81,8 @@ type world struct {
 	wakeAt  time.Time
 	printed []string
 	observe func(runs.Outcome)
+	// showsInbox adds entries and alerts to what is printed.
+	showsInbox bool
 }
 
 func newWorld(t failer) *world {
@@ -110,6 +113,15 @@ func (w *world) do(words []string) {
 			command.Type, command.Base = runs.TypeEditResend, &runs.Ref{MessageID: "m0"}
 		}
 		w.apply(runs.Submit{RunID: run, Command: command})
+	case "patient": // a prompt that may wait for an hour
+		command := &runs.Command{Type: runs.TypeSubmit, Key: "key-" + run, Message: "hi", Wait: time.Hour}
+		w.apply(runs.Submit{RunID: run, Command: command, AgentAway: arg(2) == "away"})
+	case "withdraw":
+		w.apply(runs.Withdraw{RunID: run})
+	case "inbox":
+		w.showsInbox = true
+	case "seen":
+		w.apply(runs.Seen{RunID: run, News: int64(number(arg(2)))})
 	case "written":
 		w.apply(runs.Written{RunID: run})
 	case "undelivered":
@@ -132,7 +144,7 @@ func (w *world) do(words []string) {
 	case "resume":
 		w.apply(runs.Resume{Origin: origin, ReplayFrom: number(arg(2)), ReplayThrough: number(arg(3)), NextSeq: number(arg(3)) + 1})
 	case "report":
-		report := runs.Report{Active: map[string]bool{}, Finished: map[string]runs.Ending{}}
+		report := runs.Report{Active: map[string]bool{}, Finished: map[string]runs.Ending{}, Reliable: true}
 		if arg(2) == "active" {
 			report.Active[run] = true
 		} else if run != "" {
@@ -166,7 +178,7 @@ func (w *world) do(words []string) {
 	}
 }
 
-// record reads "beat", "checkpoint", "end:STATUS", an event's JSON, or else a token's text.
+// record reads "beat", "checkpoint", "end:STATUS", a projection's or an event's JSON, or else a token's text.
 func record(word string, seq uint64) runs.Record {
 	content := projection(seq, fmt.Sprintf("[%d]", seq))
 	status, isEnd := strings.CutPrefix(word, "end:")
@@ -177,6 +189,8 @@ func record(word string, seq uint64) runs.Record {
 		return runs.CheckpointRecord(content, uncompressed)
 	case isEnd:
 		return runs.TerminalRecord(content, runs.Ending{Status: status}, uncompressed)
+	case word[0] == '[':
+		return runs.CheckpointRecord(projection(seq, word), uncompressed)
 	case word[0] == '{':
 		return runs.DeltaRecord([]byte(word), "")
 	}
@@ -232,7 +246,24 @@ func (w *world) apply(in runs.Input) runs.Outcome {
 	for _, a := range out.Acks {
 		w.print("ack", a.RunID, actions[a.Action], a.Through, map[bool]string{true: "terminal"}[a.TerminalCommitted], a.Code)
 	}
+	if w.showsInbox {
+		w.printEntries("entry", out.Entries)
+		w.printEntries("alert", out.Alerts)
+	}
 	return out
+}
+
+func (w *world) printEntries(kind string, entries []runs.Entry) {
+	for _, e := range entries {
+		words := []any{kind, e.RunID, e.State}
+		for _, ask := range e.Asks {
+			words = append(words, ask.CallID+map[bool]string{true: "?"}[ask.Question])
+		}
+		if e.UnseenNews != 0 {
+			words = append(words, "unseen", e.UnseenNews)
+		}
+		w.print(words...)
+	}
 }
 
 type event struct {
@@ -279,6 +310,13 @@ func (w *world) restored() *runs.Conversation {
 
 // checkStored demands that a restart at this point would show a viewer the same.
 func (w *world) checkStored() {
+	byRun := func(a, b runs.Entry) int { return strings.Compare(a.RunID, b.RunID) }
+	listed := func(c *runs.Conversation) string {
+		return fmt.Sprint(slices.SortedFunc(slices.Values(c.Entries()), byRun))
+	}
+	if got, want := listed(w.restored()), listed(w.c); got != want {
+		w.t.Fatalf("the inbox after a restart: %s\nbefore it: %s", got, want)
+	}
 	got, want := w.restored().CatchUp(subscriptions.Cursor{}, ""), w.c.CatchUp(subscriptions.Cursor{}, "")
 	if len(got.Events)+len(want.Events) == 0 {
 		got.Events = want.Events

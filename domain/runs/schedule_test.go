@@ -79,7 +79,8 @@ func TestNoOrderOfStepsBreaksAConversation(t *testing.T) {
 	steps := strings.Split(`written R,undelivered R,control R claimed,control R started,control R queued_in_gui,control R failed,`+
 		`control R cancelled,batch R N a,batch R N beat,batch R N checkpoint,batch R N a end:completed,batch R N end:failed,resume R N 4,`+
 		`report,report R active,report R failed,report R completed,cancel,connected,connected legacy,restart,shed,abandon,wait 2s,wait 16s,`+
-		`wait 31m,sweep online,sweep offline,legacy R token {},legacy R done {},legacy-control R started,legacy-snapshot R N running,submit R,edit R`, ",")
+		`wait 31m,sweep online,sweep offline,legacy R token {},legacy R done {},legacy-control R started,legacy-snapshot R N running,submit R,edit R,`+
+		`patient R,patient R away,withdraw R,seen R N`, ",")
 	for seed := range uint64(400) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		w := newWorld(seeded{t, seed})
@@ -98,7 +99,7 @@ func TestNoOrderOfStepsBreaksAConversation(t *testing.T) {
 		for range 60 {
 			run := "R" + strconv.Itoa(random.IntN(3))
 			words := strings.Fields(strings.NewReplacer("R", run, "N", strconv.Itoa(1+random.IntN(4))).Replace(steps[random.IntN(len(steps))]))
-			if (words[0] == "submit" || words[0] == "edit") && w.c.Knows(run) {
+			if (words[0] == "submit" || words[0] == "edit" || words[0] == "patient") && w.c.Knows(run) {
 				continue // the gateway makes a new id for each command
 			}
 			w.printed = nil

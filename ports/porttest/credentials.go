@@ -13,6 +13,8 @@ import (
 
 // CredentialStore checks a store, which must be empty.
 func CredentialStore(t *testing.T, store ports.CredentialStore) {
+	t.Run("pairing", func(t *testing.T) { pairingStore(t, store) })
+	t.Run("push", func(t *testing.T) { pushStore(t, store) })
 	ctx := t.Context()
 	at := func(second int64) time.Time { return time.Unix(second, 0) }
 	find := func(id agents.ID) credentials.Registration {

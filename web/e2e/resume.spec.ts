@@ -182,8 +182,9 @@ test("prompts for an offline agent wait, and run in order when it returns", asyn
   await agent.kill("SIGTERM");
   await expect(page.getByText(/is offline\. Messages wait/)).toBeVisible();
   for (const text of ["two", "never", "three"]) await chat.send(text);
-  await expect(page.getByText("Saved on this device. The agent is offline.")).toHaveCount(3);
-  await chat.button("Discard").nth(1).click();
+  await expect(page.getByText("Waits at the gateway until")).toHaveCount(3);
+  await chat.button("Withdraw").nth(1).click();
+  await expect(chat.prompts).toHaveText(["one", "two", "three"]);
   agent.start();
   await expect(chat.answers).toHaveText([/one$/, /two$/, /three$/]);
   await expect(chat.prompts).toHaveText(["one", "two", "three"]);

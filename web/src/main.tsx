@@ -3,6 +3,8 @@ import "./ui/controls.css";
 import { type ReactNode, StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { App } from "./app/App";
+import { keepInstallOffer } from "./pwa/install";
+import { startWorker } from "./pwa/worker";
 import { SharePage } from "./share/SharePage";
 import { shareToken } from "./share/share";
 import { browserStorage } from "./state/storage";
@@ -15,6 +17,8 @@ function page(): ReactNode {
   // Every other route is in the root's fragment.
   document.querySelector("base")?.remove();
   history.replaceState(null, "", root.pathname + location.search + location.hash);
+  startWorker();
+  keepInstallOffer();
   return <App storage={browserStorage(root.pathname)} />;
 }
 

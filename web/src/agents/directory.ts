@@ -43,6 +43,11 @@ export class Directory {
     );
   }
 
+  /** Reads the list again, after a change of which the gateway pushes nothing. */
+  refresh(): void {
+    this.listing.demand();
+  }
+
   private async list(): Promise<"done" | "retry"> {
     try {
       const { agents } = await askGateway(this.link, "", { case: "agentList", value: {} }, "agentList");

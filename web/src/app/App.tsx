@@ -1,11 +1,12 @@
-import { type ReactNode, useCallback, useEffect, useMemo, useState } from "react";
+import { lazy, type ReactNode, useCallback, useEffect, useMemo, useState } from "react";
 import { onWake } from "../link/wake";
 import { Connecting, SignIn } from "../signin/SignIn";
-import { tokenInUrl } from "../signin/token";
+import { pairingCodeInUrl, tokenInUrl } from "../signin/token";
 import type { DeviceStorage } from "../state/storage";
 import { stopAll } from "../state/store";
 import { useStore } from "../state/useStore";
 import { Boundary } from "../ui/Boundary";
+import { Lazy } from "../ui/Lazy";
 import { SessionContext } from "./context";
 import { onHashChange } from "./navigation";
 import { Shell } from "./Shell";
@@ -13,15 +14,20 @@ import { Session } from "./session";
 
 const TOKEN_KEY = "token";
 
+const PairPage = lazy(() => import("../access/PairPage"));
+
 /** Shows the sign-in page until there is a token that the gateway takes. */
 export function App({ storage }: { storage: DeviceStorage }): ReactNode {
   const [token, setToken] = useState(() => tokenInUrl(location.hash) || storage.get(TOKEN_KEY));
   const [refusal, setRefusal] = useState<string>();
+  const [pairingCode, setPairingCode] = useState(() => pairingCodeInUrl(location.hash));
 
   useEffect(() => {
     const takeFromAddress = (): void => {
       const given = tokenInUrl(location.hash);
-      if (given === undefined) return;
+      const code = pairingCodeInUrl(location.hash);
+      if (given === undefined && code === undefined) return;
+      setPairingCode(code);
       history.replaceState(null, "", location.pathname + location.search);
       if (given) setToken(given);
     };
@@ -39,7 +45,21 @@ export function App({ storage }: { storage: DeviceStorage }): ReactNode {
     [storage, token],
   );
 
-  if (!token) return <SignIn refusal={refusal} onToken={setToken} />;
+  if (pairingCode !== undefined) {
+    const close = (): void => setPairingCode(undefined);
+    const paired = (issued: string): void => {
+      // The code is spent, so this must last even if the link does not come up.
+      storage.set(TOKEN_KEY, issued);
+      setToken(issued);
+      close();
+    };
+    return (
+      <Lazy>
+        <PairPage key={pairingCode} given={pairingCode} onToken={paired} onCancel={close} />
+      </Lazy>
+    );
+  }
+  if (!token) return <SignIn refusal={refusal} onToken={setToken} onPair={setPairingCode} />;
   return (
     <Boundary fallback={<Crashed />}>
       <SignedIn key={token} token={token} storage={storage} onSignOut={signOut} />
@@ -74,10 +94,14 @@ function SignedIn({ token, storage, onSignOut }: SignedInProps): ReactNode {
     if (status.state === "refused") onSignOut(status.reason);
   }, [status, onSignOut]);
 
-  if (!agents) return <Connecting failing={status.state === "retrying"} onCancel={() => onSignOut()} />;
+  const leave = (): void => {
+    void session.leave();
+    onSignOut();
+  };
+  if (!agents) return <Connecting failing={status.state === "retrying"} onCancel={leave} />;
   return (
     <SessionContext value={session}>
-      <Shell agents={agents} onSignOut={() => onSignOut()} />
+      <Shell agents={agents} onSignOut={leave} />
     </SessionContext>
   );
 }

@@ -1,6 +1,8 @@
 import { Menu, X } from "lucide-react";
 import { createContext, type MouseEvent, type ReactNode, use, useCallback, useRef } from "react";
+import { InboxHint } from "../inbox/InboxLink";
 import { LinkBadge } from "../link/LinkBadge";
+import { ReleaseButton } from "../pwa/ReleaseButton";
 import { IconButton } from "../ui/IconButton";
 import { Logo } from "../ui/Logo";
 import { useMediaQuery } from "../ui/useMediaQuery";
@@ -54,6 +56,8 @@ export function Page({ title, actions, children }: PageProps): ReactNode {
       <header className="page-head">
         {openDrawer && <IconButton label="Open menu" icon={Menu} onClick={openDrawer} />}
         <h1>{title}</h1>
+        <ReleaseButton />
+        {openDrawer && <InboxHint />}
         <LinkBadge />
         {actions}
       </header>

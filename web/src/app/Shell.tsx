@@ -13,10 +13,12 @@ import { EnginesDialog } from "../engines/EnginesDialog";
 import { Settings } from "../engines/settings";
 import { FolderChoice } from "../folders/choice";
 import { FolderButton, FolderDialog } from "../folders/FolderButton";
+import { InboxLink } from "../inbox/InboxLink";
 import { Needs, useScope } from "../signin/Needs";
 import { stopAll } from "../state/store";
 import { WorkspaceSlot } from "../workspace/WorkspaceSlot";
 import { AgentContext, useSession } from "./context";
+import { AccessLink, GatewayPage } from "./GatewayPage";
 import { Layout, Page } from "./Layout";
 import { redirect, usePanelBesideChat, useRoute } from "./navigation";
 import { type Route, routeHash } from "./route";
@@ -32,14 +34,16 @@ interface ShellProps {
 export function Shell({ agents, onSignOut }: ShellProps): ReactNode {
   const { storage } = useSession();
   const route = useRoute();
-  const agent = agents.find(({ id }) => id === route.agentId) ?? pickAgent(agents, storage.get(AGENT_KEY));
+  const agent =
+    agents.find(({ id }) => id === (route.page ? storage.get(AGENT_KEY) : route.agentId)) ??
+    pickAgent(agents, storage.get(AGENT_KEY));
   const agentId = agent?.id;
 
   useEffect(() => {
     if (!agentId) return;
     storage.set(AGENT_KEY, agentId);
-    if (agentId !== route.agentId) redirect({ agentId });
-  }, [agentId, route.agentId, storage]);
+    if (agentId !== route.agentId && !route.page) redirect({ agentId });
+  }, [agentId, route.agentId, route.page, storage]);
 
   const signOut = (
     <button type="button" className="nav-item" onClick={onSignOut}>
@@ -48,14 +52,25 @@ export function Shell({ agents, onSignOut }: ShellProps): ReactNode {
   );
   if (!agent) {
     return (
-      <Layout sidebar={<div className="sidebar-foot">{signOut}</div>}>
-        <Page title="Welcome">
-          <NoAgent />
-        </Page>
+      <Layout
+        sidebar={
+          <div className="sidebar-foot">
+            <AccessLink />
+            {signOut}
+          </div>
+        }
+      >
+        {route.page ? (
+          <GatewayPage page={route.page} />
+        ) : (
+          <Page title="Welcome">
+            <NoAgent />
+          </Page>
+        )}
       </Layout>
     );
   }
-  const shown = agent.id === route.agentId ? route : { agentId: agent.id };
+  const shown = agent.id === route.agentId ? route : { agentId: agent.id, page: route.page };
   return <AgentShell key={agent.id} agent={agent} agents={agents} route={shown} signOut={signOut} />;
 }
 
@@ -83,6 +98,7 @@ function AgentShell({ agent, agents, route, signOut }: AgentShellProps): ReactNo
 
   const sidebar = (
     <>
+      <InboxLink />
       <AgentPicker agents={agents} selected={agent} />
       {canChat && <FolderButton className="nav-item" />}
       <a className="nav-item new-chat" href={routeHash({ agentId: agent.id, panel })}>
@@ -95,6 +111,7 @@ function AgentShell({ agent, agents, route, signOut }: AgentShellProps): ReactNo
             <Plug /> Engines
           </button>
         </Needs>
+        <AccessLink />
         {signOut}
       </div>
     </>
@@ -102,7 +119,9 @@ function AgentShell({ agent, agents, route, signOut }: AgentShellProps): ReactNo
   return (
     <AgentContext value={open}>
       <Layout sidebar={sidebar}>
-        {route.conversationId ? (
+        {route.page ? (
+          <GatewayPage page={route.page} />
+        ) : route.conversationId ? (
           <ConversationPage key={route.conversationId} conversationId={route.conversationId} />
         ) : canChat ? (
           <NewChatPage promptId={route.promptId} />

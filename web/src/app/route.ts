@@ -1,6 +1,14 @@
 export const PANELS = ["files", "git", "terminal", "previews"] as const;
 export type Panel = (typeof PANELS)[number];
 
+/** The pages that belong to no one agent. */
+const PAGES = ["inbox", "device", "devices", "tokens", "machines"] as const;
+export type PageName = (typeof PAGES)[number];
+
+export function pageHash(page: PageName): string {
+  return `#/${page}`;
+}
+
 /** What the address shows. It lives in the fragment, so that one build works at any sub-path. */
 export interface Route {
   agentId: string;
@@ -9,9 +17,13 @@ export interface Route {
   promptId?: string;
   /** The workspace panel that is open. */
   panel?: Panel;
+  /** With a page, there is no agent in the address. */
+  page?: PageName;
 }
 
 export function readRoute(hash: string): Route {
+  const page = PAGES.find((name) => hash === pageHash(name));
+  if (page) return { agentId: "", page };
   const [, agentId = "", kind, id = ""] = /^#\/agents\/([^/?]+)(?:\/(chat|new)\/([^/?]+))?/.exec(hash) ?? [];
   const panel = PANELS.find((name) => hash.endsWith(`?panel=${name}`));
   try {

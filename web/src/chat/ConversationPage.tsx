@@ -2,9 +2,12 @@ import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { useAgent, useSession } from "../app/context";
 import { Page } from "../app/Layout";
 import { redirect } from "../app/navigation";
+import { AskingContext } from "../asks/context";
 import { Composer } from "../composer/Composer";
 import { ConversationActions } from "../conversations/ConversationActions";
 import { useModelSelection } from "../engines/ModelPicker";
+import { DormantPrompts } from "../inbox/Dormant";
+import { useSeeing } from "../inbox/useInbox";
 import { PendingPrompt } from "../outbox/PendingPrompt";
 import { watchReceipts } from "../outbox/receipts";
 import { QueuedPrompts } from "../queue/QueuedPrompts";
@@ -46,7 +49,10 @@ export function ConversationPage({ conversationId }: { conversationId: string })
   const models = useModelSelection(summary?.selectedModelJson);
   const model = models.choice;
   const turns = visibleTurns(transcript, prompts);
-  const running = currentRun(transcript.stream) !== undefined;
+  const runId = currentRun(transcript.stream)?.runId ?? "";
+  const running = runId !== "";
+  const asking = useMemo(() => ({ agentId, conversationId, runId }), [agentId, conversationId, runId]);
+  useSeeing((entry) => entry.agentId === agentId && entry.conversationId === conversationId);
   const canChat = useScope("write");
   const idle = canChat && !running && prompts.every((prompt) => prompt.stage === "refused");
   const empty = turns.length === 0 && prompts.length === 0;
@@ -62,9 +68,8 @@ export function ConversationPage({ conversationId }: { conversationId: string })
       holdUp,
       resend: (base, text, files) =>
         setLastSentId(outbox.add({ agentId, conversationId, text, files, model, base }).id),
-      decide: (callId, decision) => queues.decide(agentId, conversationId, callId, decision),
     }),
-    [idle, holdUp, outbox, queues, agentId, conversationId, model],
+    [idle, holdUp, outbox, agentId, conversationId, model],
   );
 
   return (
@@ -79,12 +84,15 @@ export function ConversationPage({ conversationId }: { conversationId: string })
     >
       <Scroller followKey={lastSentId}>
         <TurnActionsContext value={actions}>
-          <TurnList
-            turns={turns}
-            followKey={lastSentId}
-            onLoadEarlier={transcript.history?.hasEarlier ? () => follower.loadEarlier() : undefined}
-          />
+          <AskingContext value={asking}>
+            <TurnList
+              turns={turns}
+              followKey={lastSentId}
+              onLoadEarlier={transcript.history?.hasEarlier ? () => follower.loadEarlier() : undefined}
+            />
+          </AskingContext>
         </TurnActionsContext>
+        <DormantPrompts agentId={agentId} conversationId={conversationId} />
         {prompts.map((prompt) => (
           <PendingPrompt key={prompt.id} prompt={prompt} model={model} />
         ))}

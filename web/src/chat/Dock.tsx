@@ -23,7 +23,8 @@ export function Dock({ children }: { children: ReactNode }): ReactNode {
         <p className="notice" role="status">
           <Unplug />
           <span>
-            {agent.name} is offline. Messages wait on this device, and go out if it returns while this page is open.
+            {agent.name} is offline. Messages wait at the gateway for a day, and run when it returns. You can close this
+            page.
           </span>
         </p>
       )}

@@ -9,6 +9,7 @@ import { useModelSelection } from "../engines/ModelPicker";
 import { SetupCard } from "../engines/SetupCard";
 import { FolderButton } from "../folders/FolderButton";
 import { useWorkdir } from "../folders/useWorkdir";
+import { useSeeing } from "../inbox/useInbox";
 import { PendingPrompt } from "../outbox/PendingPrompt";
 import { useScope } from "../signin/Needs";
 import { useStore } from "../state/useStore";
@@ -30,6 +31,7 @@ export function NewChatPage({ promptId }: { promptId: string | undefined }): Rea
   const prompts = useStore(outbox.prompts).filter(
     (prompt) => prompt.agentId === agentId && (!prompt.conversationId || prompt.id === promptId),
   );
+  useSeeing(({ clientRequestId }) => prompts.some(({ requestId }) => requestId === clientRequestId));
   const followed = prompts.find((prompt) => prompt.id === promptId);
   const conversationId = followed?.conversationId;
 

@@ -5,11 +5,12 @@ import { useStore } from "../state/useStore";
 /** The state of the link to the gateway. */
 export function LinkBadge(): ReactNode {
   const { link } = useSession();
-  const live = useStore(link.status).state === "live";
+  const linked = useStore(link.status).state === "live";
+  const live = !useStore(link.doubted) && linked;
   return (
     <div className={live ? "link-badge live" : "link-badge"} role="status" aria-label="Connection">
       <span className={live ? "dot online" : "dot busy"} />
-      <span className="link-badge-text">{live ? "Connected" : "Reconnecting…"}</span>
+      <span className="link-badge-text">{live ? "Connected" : linked ? "Checking…" : "Reconnecting…"}</span>
     </div>
   );
 }

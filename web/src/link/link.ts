@@ -20,6 +20,8 @@ const HELLO_TIMEOUT_MS = 10_000;
 const REQUEST_TIMEOUT_MS = 30_000;
 /** How long a doubted link has to show that it is alive. */
 const PROBE_TIMEOUT_MS = 2_000;
+/** A link that answers sooner than this costs no second socket. */
+const SPARE_DELAY_MS = 100;
 const FIRST_REDIAL_MS = 250;
 const LAST_REDIAL_MS = 5_000;
 /** A link that ends sooner keeps the backoff, so a gateway that hangs up at once is not hammered. */
@@ -42,6 +44,8 @@ export class Link {
   readonly status = new Store<LinkStatus>({ state: "connecting" });
   /** What the token allows; nothing before the first hello. */
   readonly scopes = new Store<ReadonlySet<Scope>>(new Set());
+  /** True while a live link is late in showing that it still is. */
+  readonly doubted = new Store(false);
   /** Frames that answer no request. */
   readonly pushes = new Signal<WebServerFrame>();
 
@@ -54,7 +58,10 @@ export class Link {
   private dialledAt = 0;
   /** With a socket, when to give it up; without one, when to dial. */
   private timer: Timer | undefined;
-  private probing = false;
+  /** The request whose answer would clear a doubt. Other frames may have lain in a buffer since before the link died. */
+  private probeId = "";
+  /** Dialled during a doubt, so that a dead link costs no waiting. It takes over if it is greeted first. */
+  private spare: Socket | undefined;
 
   constructor(
     private readonly dial: Dial,
@@ -108,20 +115,40 @@ export class Link {
   }
 
   private connect(): void {
+    this.use(this.open());
+  }
+
+  private use(socket: Socket): void {
     this.socket?.close();
+    this.socket = socket;
     this.dialledAt = Date.now();
     this.setTimer(HELLO_TIMEOUT_MS, () => this.redialLater());
-    this.socket = this.dial({
-      opened: () => {
-        this.socket?.send(encode("hello", "", { case: "hello", value: { ...BROWSER_HELLO, token: this.token } }));
+  }
+
+  private open(): Socket {
+    const socket = this.dial({
+      opened: () => socket.send(encode("hello", "", { case: "hello", value: { ...BROWSER_HELLO, token: this.token } })),
+      received: (bytes) => {
+        if (socket === this.spare) this.replace();
+        this.receive(bytes);
       },
-      received: (bytes) => this.receive(bytes),
       closed: (code, reason) => {
         const throttled = code === CLOSE_TRY_LATER && reason === THROTTLED_REASON;
-        if (code === CLOSE_UNAUTHORIZED || throttled) this.hangUp({ state: "refused", reason });
+        if (socket === this.spare) this.spare = undefined;
+        else if (code === CLOSE_UNAUTHORIZED || throttled) this.hangUp({ state: "refused", reason });
+        else if (this.spare) this.replace();
         else this.redialLater();
       },
     });
+    return socket;
+  }
+
+  /** Gives up a doubted link for the spare, or for a new one. */
+  private replace(): void {
+    const { spare } = this;
+    this.spare = undefined;
+    this.hangUp({ state: "retrying" });
+    this.use(spare ?? this.open());
   }
 
   private receive(bytes: Uint8Array): void {
@@ -131,7 +158,8 @@ export class Link {
     } else if (frame.payload.case === "hello") {
       this.greeted(frame.payload.value);
     } else if (this.live) {
-      this.heard();
+      if (frame.requestId === this.probeId) this.endDoubt();
+      if (!this.probeId) this.heard();
       if (frame.payload.case === "ping") {
         this.socket?.send(encode("", "", { case: "pong", value: { timestamp: frame.payload.value.timestamp } }));
       } else if (frame.requestId) {
@@ -166,19 +194,26 @@ export class Link {
   }
 
   private heard(): void {
-    this.probing = false;
     this.setTimer(this.silenceMs, () => this.redialLater());
   }
 
   private probe(): void {
-    if (this.probing) return;
-    this.probing = true;
-    this.setTimer(PROBE_TIMEOUT_MS, () => {
-      this.hangUp({ state: "retrying" });
-      this.connect();
+    if (this.probeId) return;
+    this.probeId = `probe${++this.requestCount}`;
+    this.setTimer(SPARE_DELAY_MS, () => {
+      this.spare = this.open();
+      this.doubted.set(true);
+      this.setTimer(PROBE_TIMEOUT_MS - SPARE_DELAY_MS, () => this.replace());
     });
     // The protocol has no ping for browsers; any answer to this will do.
-    this.socket?.send(encode(`probe${++this.requestCount}`, "", { case: "chatActivities", value: {} }));
+    this.socket?.send(encode(this.probeId, "", { case: "chatActivities", value: {} }));
+  }
+
+  private endDoubt(): void {
+    this.probeId = "";
+    this.spare?.close();
+    this.spare = undefined;
+    this.doubted.set(false);
   }
 
   private redialLater(): void {
@@ -190,6 +225,7 @@ export class Link {
 
   private hangUp(status: LinkStatus): void {
     clearTimeout(this.timer);
+    this.endDoubt();
     this.socket?.close();
     this.socket = undefined;
     for (const pending of this.pending.values()) {

@@ -3,16 +3,19 @@ import { type ReactNode, useState } from "react";
 import { useSession } from "../app/context";
 import { PromptEditor } from "../composer/PromptEditor";
 import type { ModelChoice } from "../engines/providers";
+import { DormantFoot } from "../inbox/Dormant";
 import { useStore } from "../state/useStore";
 import { Problem } from "../ui/Problem";
 import { useAction } from "../ui/useAction";
 import { SentFiles } from "../uploads/SentFiles";
 import type { Prompt } from "./prompt";
+import { entryOf } from "./waiting";
 
 /** A prompt in the outbox, with where it is. A retry uses `model`, since the first choice may be why it failed. */
 export function PendingPrompt({ prompt, model }: { prompt: Prompt; model: ModelChoice | undefined }): ReactNode {
-  const { outbox, link } = useSession();
+  const { outbox, link, inbox } = useSession();
   const live = useStore(link.status).state === "live";
+  const entry = entryOf(useStore(inbox.view).entries, prompt);
   const [editing, setEditing] = useState(false);
   const action = useAction();
   const retry = (text: string): void => outbox.retry(prompt.id, { text, model: model ?? prompt.model });
@@ -45,6 +48,8 @@ export function PendingPrompt({ prompt, model }: { prompt: Prompt; model: ModelC
             </button>
           </div>
         </>
+      ) : entry?.state === "dormant" ? (
+        <DormantFoot entry={entry} />
       ) : (
         <div className="prompt-foot">
           <span className="whereabouts" role="status">

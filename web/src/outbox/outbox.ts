@@ -72,7 +72,7 @@ export class Outbox {
   }
 
   refuse(prompt: Prompt, note: string): void {
-    this.change(prompt, { stage: "refused", note });
+    this.change(prompt, { stage: "refused", note, waiting: false });
   }
 
   remove(id: string): void {
@@ -98,7 +98,7 @@ export class Outbox {
     const waiting = new Map<string, string>();
     for (const { id } of this.prompts.value) {
       const prompt = this.find(id);
-      if (!prompt || prompt.stage === "refused" || !this.link.live) continue;
+      if (!prompt || prompt.stage === "refused" || prompt.waiting || !this.link.live) continue;
       const note = waiting.get(prompt.agentId);
       if (Date.now() - prompt.createdAt > MAX_REPEAT_AGE_MS) this.expire(prompt);
       else if (note !== undefined && prompt.stage === "device") this.change(prompt, { note });
@@ -126,7 +126,9 @@ export class Outbox {
     const { runId, clientRequestId, phase } = update;
     const prompt = this.prompts.value.find((p) => p.requestId === clientRequestId || (runId && p.runId === runId));
     if (!prompt) return;
-    if (phase === "failed") {
+    if (update.errorCode === "prompt_withdrawn") {
+      this.remove(prompt.id);
+    } else if (phase === "failed") {
       this.refuse(prompt, update.message || update.errorCode || "The agent did not take the message.");
     } else if (update.conversationId && prompt.stage !== "refused") {
       this.change(prompt, { stage: "gateway", runId, conversationId: update.conversationId, note: "" });
@@ -139,7 +141,7 @@ export class Outbox {
   }
 
   /** Changes a prompt, unless it has been removed or retried since it was read. */
-  private change(prompt: Prompt, change: Partial<Prompt>): void {
+  change(prompt: Prompt, change: Partial<Prompt>): void {
     const latest = this.find(prompt.id);
     if (latest?.requestId === prompt.requestId) this.save({ ...latest, ...change });
   }
@@ -162,7 +164,7 @@ export class Outbox {
 
 /** A committed prompt that starts a conversation is repeated until a reply names that conversation. */
 function needsSending(prompt: Prompt): boolean {
-  return prompt.stage === "device" || (prompt.stage === "gateway" && !prompt.conversationId);
+  return prompt.stage === "device" || (prompt.stage === "gateway" && !prompt.conversationId && !prompt.waiting);
 }
 
 function checkSize(text: string): void {

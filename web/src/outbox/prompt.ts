@@ -27,9 +27,14 @@ export interface Prompt extends Draft {
   stage: "device" | "gateway" | "refused";
   /** Set once the gateway has committed the prompt. */
   runId: string;
+  /** The gateway keeps it for a machine that is away, and the inbox tells what becomes of it. */
+  waiting?: boolean;
   /** Why it waits, or why it was refused. */
   note: string;
 }
+
+/** As long as the gateway allows. */
+const WAIT_SECONDS = 24 * 3600;
 
 export function readPrompt(json: string): Prompt | undefined {
   const value = asObject(parseJson(json));
@@ -51,6 +56,7 @@ export function toCommand({ base, model, conversationId, text, files, workdir, r
         workdir,
         clientRequestId: requestId,
         executionMode: "tools",
+        waitSeconds: WAIT_SECONDS,
         selectedModel: model && { customProviderId: model.providerId, model: model.model, providerType: model.type },
       },
     },

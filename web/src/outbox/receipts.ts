@@ -38,6 +38,7 @@ function fateOf(prompt: Prompt, { stream, history }: Transcript): "arrived" | "o
   const run = stream.runs.find((candidate) => isRunOf(candidate, prompt));
   if (run && neverRan(run)) return { failure: run.error };
   if (run) return run.messageId || run.parts.length > 0 || !isActive(run) ? "arrived" : "on its way";
+  if (prompt.waiting) return "on its way";
   if (prompt.stage !== "gateway" || !history || Date.now() - prompt.createdAt < SETTLED_WITHIN_MS) return "on its way";
   // The page was away while the run's events aged out. Some agents save no run ids, so compare the text.
   if (history.turns.some((turn) => !turn.runId && turn.prompt === prompt.text)) return "arrived";

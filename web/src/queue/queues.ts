@@ -9,11 +9,9 @@ export interface QueueItem {
   preview: string;
 }
 
-export type Decision = "approve" | "approve_session" | "deny";
-
 const NO_ITEMS: QueueItem[] = [];
 
-/** The prompts that wait on each agent for their turn. Approvals are answered through the same request. */
+/** The prompts that wait on each agent for their turn. */
 export class Queues {
   readonly items = new Store<ReadonlyMap<string, QueueItem[]>>(new Map());
 
@@ -48,11 +46,6 @@ export class Queues {
 
   runNow(agentId: string, conversationId: string, itemId: string): Promise<void> {
     return this.act(agentId, { action: "run_now", conversationId, itemId });
-  }
-
-  decide(agentId: string, conversationId: string, callId: string, decision: Decision): Promise<void> {
-    const requestJson = JSON.stringify({ decision });
-    return this.act(agentId, { action: "tool_approval", conversationId, itemId: callId, requestJson });
   }
 
   private async act(

@@ -8,7 +8,7 @@ import { Spinner } from "../ui/Spinner";
 import { fetchShare, type Share } from "./share";
 
 /** A conversation that is never idle and never running offers no buttons that change it. */
-const READ_ONLY: TurnActions = { idle: false, holdUp: "", resend: () => {}, decide: async () => {} };
+const READ_ONLY: TurnActions = { idle: false, holdUp: "", resend: () => {} };
 
 /** Shows a shared conversation to anyone who has its link. */
 export function SharePage({ root, token }: { root: URL; token: string }): ReactNode {

@@ -5,22 +5,26 @@ import { Field } from "../ui/Field";
 import { Logo } from "../ui/Logo";
 import { Problem } from "../ui/Problem";
 import { Spinner } from "../ui/Spinner";
-import { readPastedToken } from "./token";
+import { pairingCodeInUrl, readPastedToken } from "./token";
 
 interface SignInProps {
   /** The gateway's reason for refusing the last token. */
   refusal: string | undefined;
   onToken(token: string): void;
+  /** Turns to pairing, with the code if the user has given one. */
+  onPair(code: string): void;
 }
 
-export function SignIn({ refusal, onToken }: SignInProps): ReactNode {
+export function SignIn({ refusal, onToken, onPair }: SignInProps): ReactNode {
   const [pasted, setPasted] = useState("");
   const [problem, setProblem] = useState(refusal === undefined ? "" : describeRefusal(refusal));
 
   const submit = (event: FormEvent): void => {
     event.preventDefault();
     try {
-      onToken(readPastedToken(pasted));
+      const code = pairingCodeInUrl(pasted);
+      if (code === undefined) onToken(readPastedToken(pasted));
+      else onPair(code);
     } catch (error) {
       setProblem(describeError(error));
     }
@@ -38,6 +42,9 @@ export function SignIn({ refusal, onToken }: SignInProps): ReactNode {
         <Problem text={problem} />
         <button type="submit" className="button primary">
           Sign in
+        </button>
+        <button type="button" className="button quiet" onClick={() => onPair("")}>
+          Use a pairing code
         </button>
       </form>
     </main>

@@ -12,6 +12,11 @@ export function tokenInUrl(url: string): string | undefined {
   }
 }
 
+/** The one-time code in a pairing URL, or in just its fragment. */
+export function pairingCodeInUrl(url: string): string | undefined {
+  return /#pair=([\w-]*)/.exec(url)?.[1];
+}
+
 /** The token in what the user pasted: the token itself or a sign-in URL, with whatever came along. */
 export function readPastedToken(pasted: string): string {
   const text = pasted.replace(/[\u200B-\u200D\u2060\uFEFF]/g, "").trim();

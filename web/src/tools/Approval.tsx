@@ -1,25 +1,22 @@
 import { ShieldQuestion } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Decision } from "../queue/queues";
-import { Needs } from "../signin/Needs";
-import { useTurnActions } from "../transcript/actions";
+import { AnswerFoot } from "../asks/AnswerFoot";
+import { useAnswer } from "../asks/context";
 import type { ToolPart } from "../transcript/turn";
-import { Problem } from "../ui/Problem";
-import { useAction } from "../ui/useAction";
 import { CallDetails } from "./CallDetails";
+
+type Decision = "approve" | "approve_session" | "deny";
 
 /** Asks about one call. It goes away when the stream says so, whichever device answered. */
 export function Approval({ tool }: { tool: ToolPart }): ReactNode {
-  const { decide } = useTurnActions();
-  const action = useAction();
+  const [delivery, give] = useAnswer(tool.id);
   const button = (decision: Decision, label: string, look: string, title?: string): ReactNode => (
     <button
       type="button"
       className={`button ${look}`}
       title={title}
-      disabled={action.busy}
       // The second click of a double click could land on the next approval, unread.
-      onClick={(event) => event.detail <= 1 && action.run(() => decide(tool.id, decision))}
+      onClick={(event) => event.detail <= 1 && give({ action: "tool_approval", request: { decision } })}
     >
       {label}
     </button>
@@ -30,16 +27,11 @@ export function Approval({ tool }: { tool: ToolPart }): ReactNode {
         <ShieldQuestion /> <span>Allow {tool.name}?</span>
       </h2>
       <CallDetails args={tool.args} />
-      <div className="approval-foot">
-        <Problem text={action.problem} />
-        <Needs scope="approvals" otherwise={<small>Answer on a device whose token has the approvals scope.</small>}>
-          <div className="buttons">
-            {button("approve_session", "Always allow", "always", `Allow every ${tool.name} call in this conversation`)}
-            {button("deny", "Deny", "")}
-            {button("approve", "Approve", "primary")}
-          </div>
-        </Needs>
-      </div>
+      <AnswerFoot delivery={delivery}>
+        {button("approve_session", "Always allow", "always", `Allow every ${tool.name} call in this conversation`)}
+        {button("deny", "Deny", "")}
+        {button("approve", "Approve", "primary")}
+      </AnswerFoot>
     </section>
   );
 }

@@ -1,13 +1,16 @@
 import "./tools.css";
 import { Check, FilePen, FileText, type LucideIcon, Minus, Search, SquareTerminal, Wrench, X } from "lucide-react";
-import type { ReactNode } from "react";
-import { awaitsApproval, type ToolPart } from "../transcript/turn";
+import { lazy, type ReactNode } from "react";
+import { awaitsAnswers, awaitsApproval, type ToolPart } from "../transcript/turn";
 import { Disclosure } from "../ui/Disclosure";
+import { Lazy } from "../ui/Lazy";
 import { Scrollable } from "../ui/Scrollable";
 import { Spinner } from "../ui/Spinner";
 import { Approval } from "./Approval";
 import { headline } from "./arguments";
 import { CallDetails } from "./CallDetails";
+
+const QuestionCard = lazy(() => import("../asks/QuestionCard"));
 
 const ICONS = new Map<string, LucideIcon>([
   ["Bash", SquareTerminal],
@@ -26,6 +29,12 @@ interface ToolCallProps {
 
 export function ToolCall({ tool, active }: ToolCallProps): ReactNode {
   if (active && awaitsApproval(tool)) return <Approval tool={tool} />;
+  if (active && awaitsAnswers(tool))
+    return (
+      <Lazy>
+        <QuestionCard tool={tool} />
+      </Lazy>
+    );
   const { name, args, result } = tool;
   const Icon = ICONS.get(name) ?? Wrench;
   const summary = (
@@ -38,7 +47,8 @@ export function ToolCall({ tool, active }: ToolCallProps): ReactNode {
   );
   return (
     <Disclosure className="tool" summary={summary}>
-      <CallDetails args={args} />
+      {/* The result of questions repeats them, with their answers. */}
+      {(name !== "AskUserQuestion" || !result || result.isError) && <CallDetails args={args} />}
       {result?.text && (
         <Scrollable className="tool-result">
           <pre className={result.isError ? "tool-text danger-text" : "tool-text"}>{result.text}</pre>

@@ -3,7 +3,7 @@ import { memo, type ReactNode, useState } from "react";
 import { Markdown } from "../markdown/Markdown";
 import { ToolCall } from "../tools/ToolCall";
 import { Disclosure } from "../ui/Disclosure";
-import { awaitsApproval, type Part } from "./turn";
+import { awaitsUser, type Part } from "./turn";
 
 /** One run can make thousands of tool calls; earlier steps are drawn on request. */
 const STEPS_PER_PAGE = 100;
@@ -20,7 +20,7 @@ export function Answer({ parts, active }: { parts: Part[]; active: boolean }): R
       )}
       {parts.map((part, index) => {
         const tool = part.kind === "tool";
-        if (index < hidden && !(tool && active && awaitsApproval(part))) return null;
+        if (index < hidden && !(tool && active && awaitsUser(part))) return null;
         // biome-ignore lint/suspicious/noArrayIndexKey: parts are only ever appended
         return <PartView key={index} part={part} active={active && (tool || index === parts.length - 1)} />;
       })}

@@ -9,7 +9,7 @@ import { useAction } from "../ui/useAction";
 import { SentFiles } from "../uploads/SentFiles";
 import { Answer } from "./Answer";
 import { useTurnActions } from "./actions";
-import { awaitsApproval, isActive, type Turn } from "./turn";
+import { awaitsApproval, awaitsUser, isActive, type Turn } from "./turn";
 
 interface TurnProps {
   turn: Turn;
@@ -65,9 +65,10 @@ function SentPrompt({ turn, last }: TurnProps): ReactNode {
 
 function Progress({ turn }: { turn: Turn }): ReactNode {
   const { holdUp } = useTurnActions();
-  const waiting = turn.parts.some((part) => part.kind === "tool" && awaitsApproval(part));
+  const waiting = turn.parts.find((part) => part.kind === "tool" && awaitsUser(part));
   let text = turn.state === "queued" ? "At the gateway…" : turn.status || "Working…";
-  if (waiting) text = "Waiting for your approval";
+  if (waiting?.kind === "tool")
+    text = awaitsApproval(waiting) ? "Waiting for your approval" : "Waiting for your answer";
   return (
     <p className="progress" role="status">
       {waiting || holdUp ? <span className="dot busy" /> : <Spinner />} {holdUp || text}

@@ -1,5 +1,4 @@
 import { createContext, use } from "react";
-import type { Decision } from "../queue/queues";
 import type { Attachment } from "../uploads/attachment";
 import type { MessageRef } from "./turn";
 
@@ -10,7 +9,6 @@ export interface TurnActions {
   /** What a run is held up by, other than its own work; empty if nothing. */
   holdUp: string;
   resend(base: MessageRef, text: string, files: Attachment[]): void;
-  decide(callId: string, decision: Decision): Promise<void>;
 }
 
 export const TurnActionsContext = createContext<TurnActions | undefined>(undefined);

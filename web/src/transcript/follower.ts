@@ -6,6 +6,7 @@ import { askAgent, askGateway, COMMAND_TIMEOUT_MS, onPush, whenReachable } from 
 import { Refresher } from "../state/refresher";
 import { type Stop, Store, stopAll } from "../state/store";
 import { type History, readHistory } from "./history";
+import { CAN_UNPACK, unpack } from "./packed";
 import { apply, currentRun, EMPTY_STREAM, readEvent, resume, type Stream, startsOver } from "./stream";
 import { isActive } from "./turn";
 
@@ -28,6 +29,8 @@ export class Follower {
   private state: "stopped" | "subscribing" | "following" = "stopped";
   /** The highest seq pushed while a subscribe was under way. */
   private pushedSeq = 0;
+  /** The events that have followed a reply which is still being unpacked. */
+  private early: ChatStreamEvent[] | undefined;
   /** Rises when the cursor is voided, so that a seq from before is not compared with one from after. */
   private generation = 0;
   private maxMessages = HISTORY_PAGE_MESSAGES;
@@ -36,6 +39,7 @@ export class Follower {
     private readonly link: Link,
     readonly agentId: string,
     readonly conversationId: string,
+    private readonly options = { withHistory: true },
   ) {}
 
   start(): Stop {
@@ -78,7 +82,9 @@ export class Follower {
   private receive(push: ChatStreamEvent): void {
     const seq = Number(push.seq);
     const before = this.transcript.value.stream;
-    if (this.state !== "following") {
+    if (this.early) {
+      this.early.push(push);
+    } else if (this.state !== "following") {
       this.pushedSeq = Math.max(this.pushedSeq, seq);
     } else if (seq > before.seq + 1) {
       this.resubscribe();
@@ -93,16 +99,23 @@ export class Follower {
 
   private async subscribe(): Promise<"done" | "retry"> {
     const { epoch, seq } = this.transcript.value.stream;
-    const cursor = { conversationId: this.conversationId, streamEpoch: epoch, afterSeq: BigInt(seq) };
+    const cursor = {
+      conversationId: this.conversationId,
+      streamEpoch: epoch,
+      afterSeq: BigInt(seq),
+      acceptPacked: CAN_UNPACK,
+    };
     this.state = "subscribing";
     this.pushedSeq = 0;
     try {
-      const reply = await askGateway(
-        this.link,
-        this.agentId,
-        { case: "chatSubscribe", value: cursor },
-        "chatSubscribed",
-      );
+      let reply = await askGateway(this.link, this.agentId, { case: "chatSubscribe", value: cursor }, "chatSubscribed");
+      const early: ChatStreamEvent[] = [];
+      if (reply.packed.length > 0) {
+        this.early = early;
+        reply = await unpack(reply.packed).finally(() => {
+          this.early = undefined;
+        });
+      }
       if (this.stopped) return "done";
       let { stream, history } = this.transcript.value;
       if (startsOver(stream, reply)) {
@@ -115,6 +128,7 @@ export class Follower {
       // Events that overtook the reply were not kept; asking again from the new cursor brings them.
       if (this.pushedSeq > stream.seq) this.resubscribe();
       else this.state = "following";
+      for (const push of early) this.receive(push);
       return "done";
     } catch (error) {
       if (!this.link.live) return "done";
@@ -124,6 +138,7 @@ export class Follower {
   }
 
   private async fetchHistory(): Promise<"done" | "retry"> {
+    if (!this.options.withHistory) return "done";
     const { generation, conversationId, maxMessages } = this;
     const asOfSeq = this.transcript.value.stream.seq;
     try {

@@ -27,7 +27,9 @@ export function apply(stream: Stream, event: JsonObject): Stream {
   if (event.type === "snapshot") return { ...stream, runs: advanceRuns(stream.runs, event, stream.seq) };
   const seq = asNumber(event.seq);
   if (seq <= stream.seq) return stream;
-  return { ...stream, seq, runs: advanceRuns(skipTo(stream, seq - 1).runs, event, seq) };
+  // A packed replay joins neighbouring tokens into one event.
+  const firstSeq = asNumber(event.first_seq) || seq;
+  return { ...stream, seq, runs: advanceRuns(skipTo(stream, firstSeq - 1).runs, event, seq) };
 }
 
 /** Takes in the reply to a subscribe. */

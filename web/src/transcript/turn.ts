@@ -78,6 +78,14 @@ export function awaitsApproval(tool: ToolPart): boolean {
   return Boolean(tool.args.__toolApprovalPending) && !tool.result;
 }
 
+export function awaitsAnswers(tool: ToolPart): boolean {
+  return "__askUserQuestionDeadlineAt" in tool.args && !tool.result;
+}
+
+export function awaitsUser(tool: ToolPart): boolean {
+  return awaitsApproval(tool) || awaitsAnswers(tool);
+}
+
 /** Events spell a ref in snake case, history in camel case. */
 export function readRef(value: unknown): MessageRef | undefined {
   const ref = asObject(value);

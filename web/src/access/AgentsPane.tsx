@@ -1,0 +1,113 @@
+import { KeyRound, Pencil, Plus, Trash2 } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import { useSession } from "../app/context";
+import { asString } from "../state/json";
+import { useStore } from "../state/useStore";
+import { Confirm } from "../ui/Confirm";
+import { IconButton } from "../ui/IconButton";
+import { NameDialog } from "../ui/NameDialog";
+import { Pending } from "../ui/Pending";
+import { agentCommand, listAgents, MAX_NAME_LENGTH, newAgentId, type RegisteredAgent, readAddress } from "./access";
+import { SecretDialog } from "./SecretDialog";
+import { useListing } from "./useListing";
+
+type Task = { kind: "add" } | { kind: "rename" | "rotate" | "remove"; agent: RegisteredAgent };
+
+export function AgentsPane(): ReactNode {
+  const { api, directory, pageUrl } = useSession();
+  const { value, problem, refresh } = useListing(listAgents);
+  const known = useStore(directory.agents);
+  const [task, setTask] = useState<Task>();
+  const [command, setCommand] = useState("");
+  useEffect(() => directory.agents.subscribe(refresh), [directory, refresh]);
+  if (!value) return <Pending problem={problem} />;
+
+  const change = async (method: "POST" | "PATCH" | "DELETE", id: string, name?: string): Promise<void> => {
+    const path = `agents/${encodeURIComponent(id)}${method === "POST" ? "/token" : ""}`;
+    const token = asString((await api(method, path, { name })).token);
+    if (token) setCommand(agentCommand(readAddress(pageUrl) ?? "", id, token));
+    directory.refresh();
+  };
+  const nameOf = (agent: RegisteredAgent): string => known?.find(({ id }) => id === agent.id)?.name ?? agent.id;
+  const onClose = (): void => setTask(undefined);
+  const naming = { label: "Name", maxLength: MAX_NAME_LENGTH, onClose };
+  return (
+    <>
+      <div className="access-lead">
+        <p className="muted">An agent with a token of its own can connect as itself, and do nothing else.</p>
+        <button type="button" className="button primary" onClick={() => setTask({ kind: "add" })}>
+          <Plus /> Add an agent
+        </button>
+      </div>
+      <ul className="access-list" aria-label="Agents">
+        {value.map((agent) => {
+          const name = nameOf(agent);
+          const online = known?.some((each) => each.id === agent.id && each.online);
+          const credential = agent.hasToken ? "Has its own token" : "Has no token of its own";
+          return (
+            <li key={agent.id}>
+              <span className={online ? "dot online" : "dot"} />
+              <div>
+                <strong>{name}</strong>
+                <small className="access-facts">
+                  {[online ? "Online" : "Offline", credential, agent.version].filter(Boolean).join(" · ")}
+                </small>
+                <small className="access-facts">{agent.id}</small>
+              </div>
+              <span className="access-actions">
+                <IconButton label={`Rename ${name}`} icon={Pencil} onClick={() => setTask({ kind: "rename", agent })} />
+                <IconButton
+                  label={`New token for ${name}`}
+                  icon={KeyRound}
+                  onClick={() => setTask({ kind: "rotate", agent })}
+                />
+                <IconButton label={`Remove ${name}`} icon={Trash2} onClick={() => setTask({ kind: "remove", agent })} />
+              </span>
+            </li>
+          );
+        })}
+      </ul>
+      {task?.kind === "add" && (
+        <NameDialog title="Add an agent" verb="Add" onName={(name) => change("POST", newAgentId(), name)} {...naming} />
+      )}
+      {task?.kind === "rename" && (
+        <NameDialog
+          title="Rename the agent"
+          verb="Rename"
+          initial={task.agent.name}
+          onName={(name) => change("PATCH", task.agent.id, name)}
+          {...naming}
+        />
+      )}
+      {task?.kind === "rotate" && (
+        <Confirm
+          title={`Give ${nameOf(task.agent)} a new token?`}
+          verb="Replace"
+          onConfirm={() => change("POST", task.agent.id)}
+          onClose={onClose}
+        >
+          It is disconnected now. If it has a token of its own, that stops working, and you must start it again with the
+          new one.
+        </Confirm>
+      )}
+      {task?.kind === "remove" && (
+        <Confirm
+          title={`Remove ${nameOf(task.agent)}?`}
+          verb="Remove"
+          onConfirm={() => change("DELETE", task.agent.id)}
+          onClose={onClose}
+        >
+          It is disconnected, and messages that wait for it are dropped. Its history stays on its machine. If it uses
+          the gateway's token, it comes back until you stop it there.
+        </Confirm>
+      )}
+      {command && !task && (
+        <SecretDialog
+          title="Start the agent"
+          parts={[["On its machine, in the folder to work in, run:", command]]}
+          onClose={() => setCommand("")}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,94 @@
+import "./questions.css";
+import { MessageCircleQuestion } from "lucide-react";
+import { type ReactNode, useId, useState } from "react";
+import { useScope } from "../signin/Needs";
+import { revealHidden } from "../tools/arguments";
+import type { ToolPart } from "../transcript/turn";
+import { Field } from "../ui/Field";
+import { AnswerFoot } from "./AnswerFoot";
+import { useAnswer } from "./context";
+import { type Choice, MAX_ANSWER_LENGTH, NO_CHOICE, type Question, readQuestions, toAnswers } from "./questions";
+
+/** Puts an agent's questions to the user. It goes away when the stream says so, whichever device answered. */
+export default function QuestionCard({ tool }: { tool: ToolPart }): ReactNode {
+  const [delivery, give] = useAnswer(tool.id);
+  const [choices, setChoices] = useState<ReadonlyMap<string, Choice>>(new Map());
+  const questions = readQuestions(tool.args);
+  const request = toAnswers(questions, choices);
+  const locked = !useScope("approvals") || (delivery !== undefined && delivery.state !== "refused");
+  return (
+    <section className="approval" aria-label="Question from the agent">
+      <h2>
+        <MessageCircleQuestion /> <span>The agent asks</span>
+      </h2>
+      {questions.map((question) => (
+        <Asked
+          key={question.id}
+          question={question}
+          choice={choices.get(question.id) ?? NO_CHOICE}
+          locked={locked}
+          onChoice={(choice) => setChoices(new Map(choices).set(question.id, choice))}
+        />
+      ))}
+      <AnswerFoot delivery={delivery}>
+        <button
+          type="button"
+          className="button primary"
+          disabled={!request}
+          onClick={() => give({ action: "tool_answer", request })}
+        >
+          Send answer
+        </button>
+      </AnswerFoot>
+    </section>
+  );
+}
+
+interface AskedProps {
+  question: Question;
+  choice: Choice;
+  locked: boolean;
+  onChoice(choice: Choice): void;
+}
+
+function Asked({ question, choice, locked, onChoice }: AskedProps): ReactNode {
+  const { header, prompt, options, closed, multiple, optional, numeric } = question;
+  const { labels, words } = choice;
+  const name = useId();
+  const pick = (label: string, checked: boolean): void => {
+    if (!multiple) onChoice({ labels: [label], words: "" });
+    else onChoice({ words, labels: checked ? [...labels, label] : labels.filter((other) => other !== label) });
+  };
+  return (
+    <fieldset className="question" disabled={locked}>
+      <legend>
+        {header && <small>{revealHidden(header)}</small>}
+        {revealHidden(prompt)}
+        {optional && <small>This one is optional.</small>}
+      </legend>
+      {options.map(({ label, description, recommended }) => (
+        <label key={label} className="option">
+          <input
+            type={multiple ? "checkbox" : "radio"}
+            name={name}
+            checked={labels.includes(label)}
+            onChange={(event) => pick(label, event.target.checked)}
+          />
+          <span>
+            {revealHidden(label)} {recommended && <small className="recommended">Recommended</small>}
+            {description && <small>{revealHidden(description)}</small>}
+          </span>
+        </label>
+      ))}
+      {!closed && (
+        <Field
+          label={options.length > 0 ? "Or in your own words" : "Your answer"}
+          value={words}
+          maxLength={MAX_ANSWER_LENGTH}
+          hint={numeric ? "Give a number." : undefined}
+          onText={(text) => onChoice({ labels: multiple ? labels : [], words: text })}
+        />
+      )}
+    </fieldset>
+  );
+}
