@@ -56,6 +56,8 @@ type attention struct {
 	News    int64 `json:"news,omitempty"`
 	Seen    int64 `json:"seen,omitempty"`
 	Alerted int64 `json:"alerted,omitempty"`
+	// Unlisted marks a run whose conversation was deleted.
+	Unlisted bool `json:"unlisted,omitempty"`
 
 	alertAt time.Time
 	listed  *Entry // what viewers were last told
@@ -79,7 +81,7 @@ func excerpt(text string, limit int) string {
 
 func (c *Conversation) entry(r *run) *Entry {
 	// Of a run that the agent has only mentioned there is nothing to show.
-	if r.Hidden || r.Key == "" && !r.Started {
+	if r.Hidden || r.Unlisted || r.Key == "" && !r.Started {
 		return nil
 	}
 	e := &Entry{RunID: r.ID, Key: r.Key, Conversation: c.key.Conversation, State: string(r.State), Title: r.Title, Started: r.Started, UpdatedAt: r.ChangedAt}
@@ -102,9 +104,13 @@ func (c *Conversation) entry(r *run) *Entry {
 
 // list tells the inbox of r, if what it shows has changed.
 func (c *Conversation) list(r *run) {
-	if e := c.entry(r); e != nil && !reflect.DeepEqual(e, r.listed) {
-		r.listed, c.out.Entries = e, append(c.out.Entries, *e)
+	e := c.entry(r)
+	if e == nil {
+		c.out.Entries = append(c.out.Entries, r.unlisted()...)
+	} else if !reflect.DeepEqual(e, r.listed) {
+		c.out.Entries = append(c.out.Entries, *e)
 	}
+	r.listed = e
 }
 
 func (r *run) unlisted() []Entry {
@@ -122,6 +128,17 @@ func (c *Conversation) Entries() (entries []Entry) {
 		}
 	}
 	return entries
+}
+
+// Deleted says that the agent has deleted the conversation. A prompt that still waits stays, to be refused in the open.
+type Deleted struct{}
+
+func (Deleted) apply(c *Conversation) {
+	for _, r := range c.runs {
+		if r.Started || r.State.ended() {
+			r.Unlisted, r.Title, r.dirty = true, "", true
+		}
+	}
 }
 
 // Erased is the outcome of forgetting the whole conversation.

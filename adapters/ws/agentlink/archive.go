@@ -93,6 +93,9 @@ func (a Archive) Withdraw(ctx context.Context, agent agents.ID, conversation, ru
 func (s *session) historySync(e envelope, m *pb.HistorySyncEvent) {
 	kind := strings.TrimSpace(m.Kind)
 	s.Mirror.History(s.agent, kind, e.payload())
+	if kind == "delete" {
+		s.Chat.Deleted(s.agent, strings.TrimSpace(m.ConversationId))
+	}
 	if kind == "upsert" || kind == "delete" {
 		s.Sessions.Changed(s.agent, sessions.Change{Summary: summaryOf(m.ConversationId, m.Conversation), Deleted: kind == "delete"})
 	}

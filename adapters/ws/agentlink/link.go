@@ -46,6 +46,7 @@ type UseCases struct {
 		Fragment(agent agents.ID, fragment runs.Fragment, decode func([]byte) (runs.Record, error))
 		Signal(agent agents.ID, runID, conversation string, in runs.Input)
 		Report(agent agents.ID, report runs.Report)
+		Deleted(agent agents.ID, conversation string)
 	}
 	Mirror interface {
 		Settings(agent agents.ID, settingsJSON string)

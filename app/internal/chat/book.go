@@ -45,9 +45,11 @@ func (b *book) open() {
 	b.eachDesk(func(d *desk) {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		for t := range d.busy {
+		for _, t := range d.threads {
 			t.mu.Lock()
-			t.apply(runs.Restarted{}, time.Now())
+			if t.conversation.Busy() || t.conversation.OwesAlert() {
+				t.apply(runs.Restarted{}, time.Now())
+			}
 			if activity, ok := t.conversation.Activity(); ok {
 				b.hub.RetainActivity(d.agent, activity)
 			}

@@ -59,7 +59,7 @@ func (d *desk) adopt(id string, c *runs.Conversation) *thread {
 	for _, runID := range c.RunIDs() {
 		d.byRun.Store(runID, t)
 	}
-	if c.Busy() || c.OwesAlert() {
+	if c.Busy() {
 		d.busy[t] = struct{}{}
 	}
 	return t

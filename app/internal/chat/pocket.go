@@ -69,6 +69,20 @@ func (s *Service) Seen(agent agents.ID, seen runs.Seen) {
 	}
 }
 
+// Deleted takes the runs of a conversation that its agent has deleted out of the inbox.
+func (s *Service) Deleted(agent agents.ID, conversation string) {
+	d := s.book.Load().find(agent)
+	if d == nil || conversation == drafts {
+		return
+	}
+	_ = d.change(func(st *step) error { // while the journal fails, they stay for their day
+		if t := d.threads[conversation]; t != nil {
+			st.apply(t, runs.Deleted{})
+		}
+		return nil
+	})
+}
+
 // Inbox lists the runs of all agents. Each body is a runs.Entry.
 func (s *Service) Inbox() []*ports.Message { return s.hub.Retained(delivery.SlotInbox) }
 

@@ -49,12 +49,14 @@ func TestTheInboxSpansAgentsAndRestartsAndReachesOnlyThoseWhoAskAndMay(t *testin
 	watcher.Await(`inbox_entry{agent_id:"a" run_id:"asking" asks{call_id:"call" tool:"Bash"} unseen_news:1}`)
 	b.Run("done", "c2").Finish("completed", "[]")
 	limited.Await(`inbox_entry{run_id:"done" state:"completed"}`)
-	limited.None(`inbox_entry{agent_id:"a"}`)
+	limited.none(`inbox_entry{agent_id:"a"}`)
 	stock.None(`inbox_entry{}`)
 	equal(t, "for a limited token", limited.Inbox(), []string{"b c2 completed  0"})
 	limited.Refused("missing scope: write", "b", `inbox_seen{run_id:"done" news:1}`)
 	limited.Refused("missing scope: write", "b", `chat_withdraw{run_id:"done"}`)
 
+	b.Send(`history_sync{kind:"delete" conversation_id:"c2"}`)
+	watcher.Await(`inbox_entry{run_id:"done" state:"gone"}`)
 	before := watcher.Inbox()
 	contains(t, strings.Join(before, "\n"), "a c1 running build it 1")
 	g.Restart()
@@ -107,7 +109,8 @@ func TestAPromptWaitsForAMachineThatSleepsOnAnOpenLink(t *testing.T) {
 	a.Serve(nil)
 	v.Refused("request timed out", "a", submitCommand, "c", "stock")
 	run := like(t, v.Ask("a", patientCommand, "c", "k"), `chat_accepted{}`).GetChatAccepted().RunId
-	equal(t, "the inbox", func() []string { v.Subscribe("a", "c", 0, ""); return v.Inbox() }(), []string{"a c dormant later 0"})
+	v.Subscribe("a", "c", 0, "")
+	equal(t, "the inbox", v.Inbox(), []string{"a c dormant later 0"})
 	a.Send(`runtime_status{worker_id:"w" state:"ready"}`)
 	a.Expect(`request_id:%q chat_command{}`, run)
 }

@@ -1,6 +1,7 @@
 // An ACP agent for tests. The first word of a prompt says what it does:
 //   run COMMAND       asks to run the command (and runs nothing)
 //   edit              asks to change a file
+//   ask               asks where to deploy, and repeats the answers
 //   write PATH TEXT   writes the file, with TEXT as its one line
 //   serve             leaves a command running
 //   context           tells its folder, and the files that came with the prompt
@@ -17,6 +18,19 @@ const OPTIONS = [
   { optionId: "yes", name: "Allow", kind: "allow_once" },
   { optionId: "no", name: "Reject", kind: "reject_once" },
 ];
+
+const TARGETS = [
+  { const: "staging", title: "Staging", description: "Only the team sees it" },
+  { const: "live", title: "Production" },
+];
+const FORM = {
+  type: "object",
+  required: ["target"],
+  properties: {
+    target: { type: "string", title: "Where should it go?", default: "staging", oneOf: TARGETS },
+    note: { type: "string", title: "A note for the changelog" },
+  },
+};
 
 const folders = new Map();
 const replies = new Map();
@@ -66,6 +80,11 @@ async function answer({ sessionId, prompt }) {
   if (verb === "crash") {
     process.stderr.write("the scripted agent gave up\n", () => process.exit(3));
     return new Promise(() => {});
+  }
+  if (verb === "ask") {
+    const form = { sessionId, mode: "form", message: "Ready to deploy.", requestedSchema: FORM };
+    say(JSON.stringify((await ask("elicitation/create", form)).content ?? null));
+    return { stopReason: "end_turn" };
   }
   const tool = toolFor(verb, words.join(" "));
   if (!tool) {

@@ -72,8 +72,8 @@ export class Patchbay {
     return { program, port, signInUrl: `${origin}/#token=${encodeURIComponent(TOKEN)}` };
   }
 
-  agent(gateway: Gateway, args: string[] = []): Program {
-    const link = ["--gateway", `http://127.0.0.1:${gateway.port}${gateway.prefix ?? ""}`, "--token", TOKEN];
+  agent(gateway: Gateway, args: string[] = [], token = TOKEN): Program {
+    const link = ["--gateway", `http://127.0.0.1:${gateway.port}${gateway.prefix ?? ""}`, "--token", token];
     return this.run([
       "agent",
       ...link,
@@ -82,6 +82,11 @@ export class Patchbay {
       ...args,
       this.project,
     ]);
+  }
+
+  /** Runs a command that administers the gateway of `serve`. */
+  admin(gateway: Gateway, ...args: string[]): Program {
+    return this.run([...args, "--gateway", `http://127.0.0.1:${gateway.port}`, "--token", TOKEN]);
   }
 
   async stop(): Promise<void> {

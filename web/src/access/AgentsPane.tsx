@@ -26,6 +26,11 @@ export function AgentsPane(): ReactNode {
     const path = `agents/${encodeURIComponent(id)}${method === "POST" ? "/token" : ""}`;
     const token = asString((await api(method, path, { name })).token);
     if (token) setCommand(agentCommand(readAddress(pageUrl) ?? "", id, token));
+    else directory.refresh();
+  };
+  // Learning of the first agent draws the whole page anew, which must wait until its token has been copied.
+  const closeCommand = (): void => {
+    setCommand("");
     directory.refresh();
   };
   const nameOf = (agent: RegisteredAgent): string => known?.find(({ id }) => id === agent.id)?.name ?? agent.id;
@@ -105,7 +110,7 @@ export function AgentsPane(): ReactNode {
         <SecretDialog
           title="Start the agent"
           parts={[["On its machine, in the folder to work in, run:", command]]}
-          onClose={() => setCommand("")}
+          onClose={closeCommand}
         />
       )}
     </>

@@ -55,6 +55,11 @@ export function Shell({ agents, onSignOut }: ShellProps): ReactNode {
       <Layout
         sidebar={
           <div className="sidebar-foot">
+            {route.page && (
+              <a className="nav-item" href="#/">
+                Connect an agent
+              </a>
+            )}
             <AccessLink />
             {signOut}
           </div>

@@ -80,6 +80,33 @@ test("on waking keeps a link that answers and replaces one that does not", async
   expect(gateway.dials).toBe(2);
 });
 
+test("frames from before the sleep do not vouch for a link, and a spare takes over as soon as it is greeted", async () => {
+  await gateway.greet();
+  gateway.link.check();
+  await gateway.push({ case: "status", value: {} });
+  await vi.advanceTimersByTimeAsync(100);
+  expect([state(), gateway.link.doubted.value, gateway.sockets.length]).toEqual(["live", true, 2]);
+  const renewed = vi.fn();
+  gateway.link.whenLive(renewed);
+  await gateway.greet();
+  expect([renewed.mock.calls.length, gateway.link.doubted.value, gateway.sockets.length]).toEqual([2, false, 1]);
+  await vi.advanceTimersByTimeAsync(20_000);
+  expect([state(), gateway.dials]).toEqual(["live", 2]);
+});
+
+test("a slow link that answers first keeps its requests, and the spare is closed", async () => {
+  await gateway.greet();
+  const listed = listAgents();
+  gateway.link.check();
+  const [request, probe] = [gateway.take("agentList"), gateway.take("chatActivities")];
+  await vi.advanceTimersByTimeAsync(300);
+  gateway.turnToOldest();
+  await gateway.reply(probe, { case: "chatActivities", value: {} });
+  await vi.advanceTimersByTimeAsync(5000);
+  await gateway.reply(request, { case: "agentList", value: {} });
+  expect([await listed, gateway.sockets.length, gateway.dials]).toMatchObject([{ agents: [] }, 1, 2]);
+});
+
 test("backs off from a gateway that keeps hanging up, but dials at once on waking", async () => {
   for (let attempt = 0; attempt < 6; attempt++) {
     await gateway.greet();

@@ -12,6 +12,8 @@ type ServerPayload = MessageInitShape<typeof WebServerFrameSchema>["payload"];
 export class ScriptedGateway {
   readonly link = new Link((events) => this.dial(events), "secret");
   dials = 0;
+  /** Those that the page has not closed, oldest first. */
+  sockets: SocketEvents[] = [];
   private events: SocketEvents | undefined;
   private inbox: WebClientFrame[] = [];
 
@@ -19,10 +21,12 @@ export class ScriptedGateway {
     this.dials++;
     this.events = events;
     this.inbox = [];
+    this.sockets.push(events);
     return {
       send: (bytes) => this.inbox.push(fromBinary(WebClientFrameSchema, bytes)),
       close: () => {
-        this.events = undefined;
+        this.sockets = this.sockets.filter((open) => open !== events);
+        this.events = this.sockets.at(-1);
       },
     };
   };
@@ -59,6 +63,11 @@ export class ScriptedGateway {
     const [frame] = index < 0 ? [] : this.inbox.splice(index, 1);
     if (!frame) throw new Error(`the page sent no ${arm}`);
     return frame;
+  }
+
+  /** Makes what follows go out on the oldest open socket, not the newest. */
+  turnToOldest(): void {
+    this.events = this.sockets[0];
   }
 
   reply(request: WebClientFrame, payload: ServerPayload): Promise<void> {

@@ -1,6 +1,6 @@
 import { Brain, FoldVertical } from "lucide-react";
 import { memo, type ReactNode, useState } from "react";
-import { Markdown } from "../markdown/Markdown";
+import { LazyMarkdown } from "../markdown/LazyMarkdown";
 import { ToolCall } from "../tools/ToolCall";
 import { Disclosure } from "../ui/Disclosure";
 import { awaitsUser, type Part } from "./turn";
@@ -30,7 +30,7 @@ export function Answer({ parts, active }: { parts: Part[]; active: boolean }): R
 
 const PartView = memo(function PartView({ part, active }: { part: Part; active: boolean }): ReactNode {
   if (part.kind === "tool") return <ToolCall tool={part} active={active} />;
-  const text = <Markdown text={part.text} streaming={active} />;
+  const text = <LazyMarkdown text={part.text} streaming={active} />;
   if (part.kind === "text") return text;
   const thinking = part.kind === "thinking";
   const summary = (
