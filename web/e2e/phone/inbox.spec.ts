@@ -20,7 +20,7 @@ test("one inbox takes two machines' approvals and questions, through a killed ga
     await desk.getByRole("link", { name: "New chat", exact: true }).click();
     await expect(desk).toHaveURL(new RegExp(`/${agent}$`));
     await atDesk.send(prompt);
-    await expect(desk.getByText(/^Waiting for your/)).toBeVisible();
+    await expect(desk.getByText("Waiting for your")).toBeVisible();
   };
   await desk.goto(gateway.signInUrl);
   // Over 64 KiB, so it reaches the gateway only in a checkpoint.
@@ -47,7 +47,7 @@ test("one inbox takes two machines' approvals and questions, through a killed ga
 
   await expect(chat.button("Send answer")).toBeDisabled();
   await page.getByRole("radio", { name: "Production" }).check();
-  await page.getByLabel("Your answer").fill("周五上线");
+  await page.getByRole("textbox", { name: "Your answer" }).fill("周五上线");
   await chat.button("Send answer").click();
   await expect(atDesk.answers).toContainText('{"note":"周五上线","target":"live"}');
   await expect(section(desk, "Question from the agent")).toBeHidden();

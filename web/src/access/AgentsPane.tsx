@@ -57,7 +57,7 @@ export function AgentsPane(): ReactNode {
                 <small className="access-facts">
                   {[online ? "Online" : "Offline", credential, agent.version].filter(Boolean).join(" · ")}
                 </small>
-                <small className="access-facts">{agent.id}</small>
+                {name !== agent.id && <small className="access-facts">{agent.id}</small>}
               </div>
               <span className="access-actions">
                 <IconButton label={`Rename ${name}`} icon={Pencil} onClick={() => setTask({ kind: "rename", agent })} />

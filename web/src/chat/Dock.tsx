@@ -22,8 +22,7 @@ export function Dock({ children }: { children: ReactNode }): ReactNode {
         <p className="notice" role="status">
           <Unplug />
           <span>
-            {agent.name} is offline. Messages wait at the gateway for a day, and run when it returns. You can close this
-            page.
+            {agent.name} is offline. Messages wait at the gateway for a day, and run when it returns.
           </span>
         </p>
       )}

@@ -100,7 +100,6 @@ test("a slow link that answers first keeps its requests, and the spare is closed
   gateway.link.check();
   const [request, probe] = [gateway.take("agentList"), gateway.take("chatActivities")];
   await vi.advanceTimersByTimeAsync(300);
-  gateway.turnToOldest();
   await gateway.reply(probe, { case: "chatActivities", value: {} });
   await vi.advanceTimersByTimeAsync(5000);
   await gateway.reply(request, { case: "agentList", value: {} });

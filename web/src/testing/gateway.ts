@@ -15,6 +15,7 @@ export class ScriptedGateway {
   /** Those that the page has not closed, oldest first. */
   sockets: SocketEvents[] = [];
   private events: SocketEvents | undefined;
+  private readonly senders = new WeakMap<WebClientFrame, SocketEvents>();
   private inbox: WebClientFrame[] = [];
 
   private readonly dial: Dial = (events) => {
@@ -23,7 +24,11 @@ export class ScriptedGateway {
     this.inbox = [];
     this.sockets.push(events);
     return {
-      send: (bytes) => this.inbox.push(fromBinary(WebClientFrameSchema, bytes)),
+      send: (bytes) => {
+ const frame = fromBinary(WebClientFrameSchema, bytes);
+ this.inbox.push(frame);
+ this.senders.set(frame, events);
+},
       close: () => {
         this.sockets = this.sockets.filter((open) => open !== events);
         this.events = this.sockets.at(-1);
@@ -65,13 +70,8 @@ export class ScriptedGateway {
     return frame;
   }
 
-  /** Makes what follows go out on the oldest open socket, not the newest. */
-  turnToOldest(): void {
-    this.events = this.sockets[0];
-  }
-
   reply(request: WebClientFrame, payload: ServerPayload): Promise<void> {
-    return this.send(request.requestId, payload);
+    return this.send(request.requestId, payload, "", this.sockets.find((open) => open === this.senders.get(request)));
   }
 
   /** Answers the oldest relayed request as its agent, and resolves to what was asked. */
@@ -89,9 +89,9 @@ export class ScriptedGateway {
     return this.send("", payload, agentId);
   }
 
-  private async send(requestId: string, payload: ServerPayload, agentId = ""): Promise<void> {
+  private async send(requestId: string, payload: ServerPayload, agentId = "", socket = this.events): Promise<void> {
     const frame = create(WebServerFrameSchema, { requestId, agentId, payload });
-    this.events?.received(toBinary(WebServerFrameSchema, frame));
+    socket?.received(toBinary(WebServerFrameSchema, frame));
     await vi.advanceTimersByTimeAsync(0);
   }
 }
