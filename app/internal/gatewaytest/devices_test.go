@@ -18,11 +18,6 @@ import (
 	"github.com/patchbay/patchbay/ports"
 )
 
-func (g *gateway) callWith(token, method, path, body string) response {
-	g.t.Helper()
-	return g.Do(g.Request(method, path, strings.NewReader(body), "Authorization", "Bearer "+token))
-}
-
 func (g *gateway) pair(code, name string) response {
 	g.t.Helper()
 	return g.Do(g.Request(http.MethodPost, "/api/public/pair", strings.NewReader(fmt.Sprintf(`{"code":%q,"name":%q}`, code, name))))
@@ -36,12 +31,12 @@ func TestAPairingCodeBecomesOneRevocableToken(t *testing.T) {
 	}
 	code := offer()
 	g.Restart()
-	g.callWith(code, http.MethodGet, "/api/status", "").Is(http.StatusUnauthorized)
+	g.APIWith(code, http.MethodGet, "/api/status", "").Is(http.StatusUnauthorized)
 	g.pair(code, strings.Repeat("x", 65)).Is(http.StatusBadRequest)
 	paired := g.pair(code, " 我的手机 ").Has(`{"name":"我的手机","device":true,"scopes":["write","approvals"]}`)
 	g.pair(code, "again").Fails(http.StatusNotFound, "this pairing code is wrong, used or expired; make a new one")
 	secret := paired.Text("token")
-	g.callWith(secret, http.MethodPost, "/api/pairings", `{"scopes":["admin"]}`).Fails(http.StatusForbidden, "missing scope: admin")
+	g.APIWith(secret, http.MethodPost, "/api/pairings", `{"scopes":["admin"]}`).Fails(http.StatusForbidden, "missing scope: admin")
 
 	phone := g.DialViewer(`protocol_version:2 token:%q`, secret)
 	like(t, phone.Await(""), `hello{ok:true}`)
@@ -58,8 +53,8 @@ func TestAPairingCodeBecomesOneRevocableToken(t *testing.T) {
 	} {
 		secret = g.pair(typed(offer()), "").Has(`{"name":"Paired device"}`).Text("token")
 	}
-	g.callWith(secret, http.MethodDelete, "/api/device", "").Has(`{"revoked":true}`)
-	g.callWith(secret, http.MethodGet, "/api/status", "").Is(http.StatusUnauthorized)
+	g.APIWith(secret, http.MethodDelete, "/api/device", "").Has(`{"revoked":true}`)
+	g.APIWith(secret, http.MethodGet, "/api/status", "").Is(http.StatusUnauthorized)
 }
 
 func TestADeviceCannotOutlastItsMakerAndOnlyADeviceRevokesItself(t *testing.T) {
@@ -67,9 +62,9 @@ func TestADeviceCannotOutlastItsMakerAndOnlyADeviceRevokesItself(t *testing.T) {
 	g := startGateway(t)
 	expiry := time.Now().Add(time.Hour).UTC().Format(time.RFC3339)
 	maker := g.API(http.MethodPost, "/api/tokens", `{"name":"guest","scopes":["admin"],"expires_at":"`+expiry+`"}`).Text("token")
-	g.pair(g.callWith(maker, http.MethodPost, "/api/pairings", `{"scopes":["read"]}`).Text("code"), "").Has(`{"expires_at":%q}`, expiry)
-	g.callWith(maker, http.MethodDelete, "/api/device", "").Has(`{"revoked":false}`)
-	contains(t, g.callWith(maker, http.MethodGet, "/api/tokens", "").Body, `"current":true`)
+	g.pair(g.APIWith(maker, http.MethodPost, "/api/pairings", `{"scopes":["read"]}`).Text("code"), "").Has(`{"expires_at":%q}`, expiry)
+	g.APIWith(maker, http.MethodDelete, "/api/device", "").Has(`{"revoked":false}`)
+	contains(t, g.APIWith(maker, http.MethodGet, "/api/tokens", "").Body, `"current":true`)
 	eventually(t, "guesses to be throttled", func() bool { return g.pair("0000-0000-0000", "").Status == http.StatusTooManyRequests })
 }
 
@@ -97,7 +92,7 @@ func (s pushService) subscribe(g *gateway, name, token string) *webpushtest.Brow
 	g.t.Helper()
 	browser := webpushtest.New(g.t, "https://push.test/"+name)
 	s.Handle("/"+name, browser)
-	g.callWith(token, http.MethodPut, "/api/push/subscription", subscriptionJSON(browser.Subscription())).Has(`{"ok":true}`)
+	g.APIWith(token, http.MethodPut, "/api/push/subscription", subscriptionJSON(browser.Subscription())).Has(`{"ok":true}`)
 	return browser
 }
 
@@ -153,8 +148,8 @@ func TestASubscriptionIsCheckedTestedAndEnded(t *testing.T) {
 
 	body := subscriptionJSON(good)
 	stranger := g.API(http.MethodPost, "/api/tokens", `{"name":"other","scopes":["read"]}`).Text("token")
-	g.callWith(stranger, http.MethodPost, "/api/push/test", body).Is(http.StatusNotFound)
-	g.callWith(stranger, http.MethodDelete, "/api/push/subscription", body).Is(http.StatusOK)
+	g.APIWith(stranger, http.MethodPost, "/api/push/test", body).Is(http.StatusNotFound)
+	g.APIWith(stranger, http.MethodDelete, "/api/push/subscription", body).Is(http.StatusOK)
 	g.API(http.MethodPost, "/api/push/test", body).Is(http.StatusOK)
 	payload, _ := phone.Received()
 	equal(t, "the test", payload, `{"kind":"test"}`)

@@ -5,7 +5,6 @@ import (
 	"compress/gzip"
 	"fmt"
 	"io"
-	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -22,14 +21,6 @@ const (
 	patientCommand = `chat_command{type:"chat.submit" request{conversation_id:%q client_request_id:%q message:"later" wait_seconds:3600}}`
 )
 
-// viewerWith signs a browser in with a new token of these terms.
-func (g *gateway) viewerWith(terms string) *viewer {
-	g.t.Helper()
-	v := g.DialViewer(`protocol_version:2 token:%q`, g.API(http.MethodPost, "/api/tokens", `{"name":"t",`+terms+`}`).Text("token"))
-	like(g.t, v.Await(""), `hello{ok:true}`)
-	return v
-}
-
 func (v *viewer) Inbox() (lines []string) {
 	v.t.Helper()
 	for _, e := range like(v.t, v.Ask("", `inbox_watch{}`), `inbox_listing{}`).GetInboxListing().Entries {
@@ -42,7 +33,7 @@ func TestTheInboxSpansAgentsAndRestartsAndReachesOnlyThoseWhoAskAndMay(t *testin
 	t.Parallel()
 	g := startGateway(t)
 	a, b := g.Agent("a"), g.Agent("b")
-	stock, watcher, limited := g.Viewer(), g.Viewer(), g.viewerWith(`"scopes":["read"],"agents":["b"]`)
+	stock, watcher, limited := g.Viewer(), g.Viewer(), g.ViewerWith(g.Token("read", `"agents":["b"]`).Secret)
 	equal(t, "at first", append(watcher.Inbox(), limited.Inbox()...), nil)
 
 	a.Run("asking", "c1").Stored(delta(`{"type":"user_message","message":"build\n  it"}`), delta(approvalCall))

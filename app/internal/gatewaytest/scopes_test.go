@@ -74,8 +74,8 @@ func armOf(m proto.Message) protoreflect.Name {
 
 var browserRules = rules(map[string]string{
 	anyToken: `hello pong agent_request`,
-	"read":   `status_get agent_list chat_activities chat_subscribe chat_unsubscribe`,
-	"write":  `chat_prepare chat_command workspace_subscribe workspace_unsubscribe`,
+	"read":   `status_get agent_list chat_activities chat_subscribe chat_unsubscribe inbox_watch`,
+	"write":  `chat_prepare chat_command workspace_subscribe workspace_unsubscribe inbox_seen chat_withdraw`,
 })
 
 func TestEveryBrowserArmNeedsItsScopeAndAgent(t *testing.T) {
@@ -99,7 +99,7 @@ func TestEveryBrowserArmNeedsItsScopeAndAgent(t *testing.T) {
 	}
 	limited := g.ViewerWith(g.Token("admin", `"agents":["mine"]`).Secret)
 	for arm := range browserRules {
-		if !slices.Contains([]string{"hello", "pong", "agent_list", "chat_activities"}, arm) {
+		if !slices.Contains([]string{"hello", "pong", "agent_list", "chat_activities", "inbox_watch"}, arm) {
 			limited.Refused(outOfReach, "desk", "%s{}", arm)
 		}
 	}
@@ -162,7 +162,7 @@ var pushRules = rules(map[string]string{
 	"write":    `settings_event`,
 	"terminal": `terminal_event sftp_event process_state tunnel_state`,
 	nobody: `hello ping local_error ack agent_response agent_list workspace_activity chat_subscribed chat_subscription_reset
-		chat_event chat_activities chat_accepted chat_command_update chat_cancelled`,
+		chat_event chat_activities chat_accepted chat_command_update chat_cancelled inbox_listing inbox_entry`,
 })
 
 // pushEverything makes each kind of push but a status and a run's activity.
@@ -288,12 +288,13 @@ func TestEveryJSONMethodNeedsItsScopeRoleAndAgent(t *testing.T) {
 // routeRules has a route's method before its path. The links take their token in their first frame.
 var routeRules = rules(map[string]string{
 	noToken: `GET/healthz GET/readyz GET/ws/v2 GET/ws/v2/agent GET/ws/v2/terminal GET/ws/v2/stt GET/ws/openclaw GET/image-proxy
-		GET/api/public/history-shares GET/api/public/history-shares/:token ANY/*`,
+		GET/api/public/history-shares GET/api/public/history-shares/:token POST/api/public/pair ANY/*`,
 	anyToken: `ANY/api/*`,
-	"read":   `GET/api/status GET/api/v2/stt/settings`,
-	"write":  `POST/api/files/import POST/api/files/import-directory`,
+	"read": `GET/api/status GET/api/v2/stt/settings DELETE/api/device
+		GET/api/push/key PUT/api/push/subscription DELETE/api/push/subscription POST/api/push/test`,
+	"write": `POST/api/files/import POST/api/files/import-directory`,
 	"admin": `GET/metrics GET/api/agents POST/api/agents/:id/token PATCH/api/agents/:id DELETE/api/agents/:id
-		GET/api/tokens POST/api/tokens DELETE/api/tokens/:id PUT/api/v2/stt/settings POST/api/v2/stt/settings/test`,
+		GET/api/tokens POST/api/tokens DELETE/api/tokens/:id POST/api/pairings PUT/api/v2/stt/settings POST/api/v2/stt/settings/test`,
 })
 
 // ruleFor names a route as routeRules does. HEAD and a trailing slash must make no difference.
@@ -319,7 +320,8 @@ func TestEveryRouteNeedsItsScopeAndAgent(t *testing.T) {
 	for _, scope := range everyScope {
 		secrets[scope] = g.Token(scope).Secret
 	}
-	openToLimited := strings.Fields(`GET/api/status GET/api/agents GET/api/v2/stt/settings PUT/api/v2/stt/settings POST/api/v2/stt/settings/test`)
+	openToLimited := strings.Fields(`GET/api/status GET/api/agents GET/api/v2/stt/settings PUT/api/v2/stt/settings POST/api/v2/stt/settings/test
+		DELETE/api/device GET/api/push/key PUT/api/push/subscription DELETE/api/push/subscription POST/api/push/test`)
 	for _, r := range routes {
 		name, need := ruleFor(r), routeRules[ruleFor(r)]
 		path := strings.NewReplacer(":id", "absent", ":token", "absent", "*", "absent").Replace(r.Path) + "?agent_id=absent"
