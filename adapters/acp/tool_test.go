@@ -63,7 +63,7 @@ func TestPermissionsAreAnsweredByKindAndReusedIDsStayApart(t *testing.T) {
 		t.Fatalf("got %+v, want a call, text, a result and text", events)
 	}
 	got := fmt.Sprint(asked, events[0].Call.Name, *events[2].Result, heard.Text())
-	if want := "[1 ls 1#1 rm a.txt]Bash{1 a.txt false}[allow_once][reject_once]"; got != want {
+	if want := "[1 ls 1#1 rm a.txt]Bash{1 a.txt false []}[allow_once][reject_once]"; got != want {
 		t.Fatalf("got %s, want %s", got, want)
 	}
 }

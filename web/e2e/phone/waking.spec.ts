@@ -73,7 +73,7 @@ test("4,000 missed tokens come packed over 400 kbit/s with 300 ms round trips @p
     await narrator.say(tokens);
     const before = line.down.bytes;
     await wakeUntil(page, tokens.slice(-20).join(""), info);
-    // Four round trips take 1.2 s of the 2, and this many bytes 0.4 s. As separate events they would be 600,000.
+    // Three round trips take 0.9 s of the 2, and this many bytes 0.4 s. As separate events they would be 600,000.
     expect(line.down.bytes - before).toBeLessThan(20_000);
     await narrator.say([" more"]);
     await chat.expectAnswer(`Once${tokens.join("")} more`);

@@ -21,9 +21,7 @@ export function Dock({ children }: { children: ReactNode }): ReactNode {
       {canChat && !agent.online && (
         <p className="notice" role="status">
           <Unplug />
-          <span>
-            {agent.name} is offline. Messages wait at the gateway for a day, and run when it returns.
-          </span>
+          <span>{agent.name} is offline. Messages wait at the gateway for a day, and run when it returns.</span>
         </p>
       )}
       {agent.online && providers?.length === 0 && (

@@ -106,6 +106,19 @@ test("a slow link that answers first keeps its requests, and the spare is closed
   expect([await listed, gateway.sockets.length, gateway.dials]).toMatchObject([{ agents: [] }, 1, 2]);
 });
 
+test("a request that went with the hello is not sent again, but only for whoever asks at once", async () => {
+  gateway.link.opening.subscribe((sendAhead) => sendAhead("", { case: "agentList", value: {} }));
+  await gateway.greet();
+  const listed = listAgents();
+  await gateway.reply(gateway.take("agentList"), { case: "agentList", value: {} });
+  expect([await listed, gateway.has("agentList")]).toMatchObject([{ agents: [] }, false]);
+
+  await gateway.reconnect();
+  await gateway.reply(gateway.take("agentList"), { case: "agentList", value: {} });
+  void listAgents();
+  expect(gateway.has("agentList")).toBe(true);
+});
+
 test("backs off from a gateway that keeps hanging up, but dials at once on waking", async () => {
   for (let attempt = 0; attempt < 6; attempt++) {
     await gateway.greet();

@@ -48,7 +48,14 @@ export class Link {
   readonly doubted = new Store(false);
   /** Frames that answer no request. */
   readonly pushes = new Signal<WebServerFrame>();
+  /**
+   * Lets a request go out right behind a hello, which saves it a round trip. If the same request
+   * is made as soon as the link is live, it gets that answer; so it must be one that changes nothing.
+   */
+  readonly opening = new Signal<(agentId: string, payload: ClientPayload) => void>();
 
+  /** The id of each request that went with the hello, by its bytes. Valid until the frame after the hello. */
+  private readonly sentAhead = new Map<string, string>();
   private socket: Socket | undefined;
   private readonly pending = new Map<string, Pending>();
   private requestCount = 0;
@@ -99,7 +106,8 @@ export class Link {
   request(agentId: string, payload: ClientPayload, timeoutMs = REQUEST_TIMEOUT_MS): Promise<WebServerFrame> {
     return new Promise((resolve, reject) => {
       if (!this.live) throw new RequestError("unanswered", "Not connected to the gateway.");
-      const requestId = `r${++this.requestCount}`;
+      const aheadId = this.claimSentAhead(agentId, payload);
+      const requestId = aheadId ?? `r${++this.requestCount}`;
       const bytes = encode(requestId, agentId, payload);
       if (this.maxFrameBytes > 0 && bytes.length > this.maxFrameBytes) {
         throw new RequestError("gateway", `The gateway takes requests of at most ${this.maxFrameBytes} bytes.`);
@@ -110,8 +118,17 @@ export class Link {
         this.check();
       }, timeoutMs);
       this.pending.set(requestId, { resolve, reject, timer });
-      this.socket?.send(bytes);
+      if (!aheadId) this.socket?.send(bytes);
     });
+  }
+
+  private claimSentAhead(agentId: string, payload: ClientPayload): string | undefined {
+    // While there is a spare, they are its requests and not this socket's.
+    if (this.sentAhead.size === 0 || this.spare) return undefined;
+    const key = encode("", agentId, payload).join();
+    const requestId = this.sentAhead.get(key);
+    this.sentAhead.delete(key);
+    return requestId;
   }
 
   private connect(): void {
@@ -127,14 +144,22 @@ export class Link {
 
   private open(): Socket {
     const socket = this.dial({
-      opened: () => socket.send(encode("hello", "", { case: "hello", value: { ...BROWSER_HELLO, token: this.token } })),
+      opened: () => {
+        socket.send(encode("hello", "", { case: "hello", value: { ...BROWSER_HELLO, token: this.token } }));
+        this.sentAhead.clear();
+        this.opening.emit((agentId, payload) => {
+          const requestId = `r${++this.requestCount}`;
+          this.sentAhead.set(encode("", agentId, payload).join(), requestId);
+          socket.send(encode(requestId, agentId, payload));
+        });
+      },
       received: (bytes) => {
         if (socket === this.spare) this.replace();
         this.receive(bytes);
       },
       closed: (code, reason) => {
         const throttled = code === CLOSE_TRY_LATER && reason === THROTTLED_REASON;
-        if (socket === this.spare) this.spare = undefined;
+        if (socket === this.spare) this.dropSpare();
         else if (code === CLOSE_UNAUTHORIZED || throttled) this.hangUp({ state: "refused", reason });
         else if (this.spare) this.replace();
         else this.redialLater();
@@ -158,7 +183,8 @@ export class Link {
     } else if (frame.payload.case === "hello") {
       this.greeted(frame.payload.value);
     } else if (this.live) {
-      if (frame.requestId === this.probeId) this.endDoubt();
+      if (!this.spare) this.sentAhead.clear();
+      if (this.probeId && frame.requestId === this.probeId) this.endDoubt();
       if (!this.probeId) this.heard();
       if (frame.payload.case === "ping") {
         this.socket?.send(encode("", "", { case: "pong", value: { timestamp: frame.payload.value.timestamp } }));
@@ -211,9 +237,15 @@ export class Link {
 
   private endDoubt(): void {
     this.probeId = "";
-    this.spare?.close();
-    this.spare = undefined;
+    this.dropSpare();
     this.doubted.set(false);
+  }
+
+  private dropSpare(): void {
+    if (!this.spare) return;
+    this.spare.close();
+    this.spare = undefined;
+    this.sentAhead.clear();
   }
 
   private redialLater(): void {

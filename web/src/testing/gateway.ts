@@ -25,10 +25,10 @@ export class ScriptedGateway {
     this.sockets.push(events);
     return {
       send: (bytes) => {
- const frame = fromBinary(WebClientFrameSchema, bytes);
- this.inbox.push(frame);
- this.senders.set(frame, events);
-},
+        const frame = fromBinary(WebClientFrameSchema, bytes);
+        this.inbox.push(frame);
+        this.senders.set(frame, events);
+      },
       close: () => {
         this.sockets = this.sockets.filter((open) => open !== events);
         this.events = this.sockets.at(-1);
@@ -71,7 +71,12 @@ export class ScriptedGateway {
   }
 
   reply(request: WebClientFrame, payload: ServerPayload): Promise<void> {
-    return this.send(request.requestId, payload, "", this.sockets.find((open) => open === this.senders.get(request)));
+    return this.send(
+      request.requestId,
+      payload,
+      "",
+      this.sockets.find((open) => open === this.senders.get(request)),
+    );
   }
 
   /** Answers the oldest relayed request as its agent, and resolves to what was asked. */

@@ -1,7 +1,7 @@
 import type { ChatStreamEvent } from "../gen/patchbay/v2/chat_pb";
 import type { ConversationSummary } from "../gen/patchbay/v2/history_pb";
 import { describeError, isPassing } from "../link/errors";
-import type { Link } from "../link/link";
+import type { ClientPayload, Link } from "../link/link";
 import { askAgent, askGateway, COMMAND_TIMEOUT_MS, onPush, whenReachable } from "../link/requests";
 import { Refresher } from "../state/refresher";
 import { type Stop, Store, stopAll } from "../state/store";
@@ -50,6 +50,7 @@ export class Follower {
     return stopAll(
       onPush(link, "chatEvent", (event, from) => isMine(event, from) && this.receive(event)),
       onPush(link, "chatSubscriptionReset", (reset, from) => isMine(reset, from) && this.resubscribe()),
+      link.opening.subscribe((sendAhead) => sendAhead(agentId, this.subscribeRequest())),
       link.whenLive(() => this.resubscribe()),
       whenReachable(link, agentId, () => this.state === "following" && this.history.demand()),
       () => {
@@ -97,18 +98,17 @@ export class Follower {
     }
   }
 
-  private async subscribe(): Promise<"done" | "retry"> {
+  private subscribeRequest(): ClientPayload {
     const { epoch, seq } = this.transcript.value.stream;
-    const cursor = {
-      conversationId: this.conversationId,
-      streamEpoch: epoch,
-      afterSeq: BigInt(seq),
-      acceptPacked: CAN_UNPACK,
-    };
+    const cursor = { conversationId: this.conversationId, streamEpoch: epoch, afterSeq: BigInt(seq) };
+    return { case: "chatSubscribe", value: { ...cursor, acceptPacked: CAN_UNPACK } };
+  }
+
+  private async subscribe(): Promise<"done" | "retry"> {
     this.state = "subscribing";
     this.pushedSeq = 0;
     try {
-      let reply = await askGateway(this.link, this.agentId, { case: "chatSubscribe", value: cursor }, "chatSubscribed");
+      let reply = await askGateway(this.link, this.agentId, this.subscribeRequest(), "chatSubscribed");
       const early: ChatStreamEvent[] = [];
       if (reply.packed.length > 0) {
         this.early = early;
