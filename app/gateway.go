@@ -22,6 +22,7 @@ import (
 	"github.com/patchbay/patchbay/app/internal/delivery"
 	"github.com/patchbay/patchbay/app/internal/directory"
 	"github.com/patchbay/patchbay/app/internal/mirror"
+	"github.com/patchbay/patchbay/app/internal/notify"
 	"github.com/patchbay/patchbay/app/internal/presence"
 	"github.com/patchbay/patchbay/app/internal/relay"
 	"github.com/patchbay/patchbay/app/internal/share"
@@ -36,7 +37,7 @@ import (
 const writeQueueUnit = 16 << 10
 
 // Gateway is the gateway. It needs a *slog.Logger. Decorate ports.Journal,
-// ports.CredentialStore or net.Listener to swap one.
+// ports.CredentialStore, ports.PushSender or net.Listener to swap one.
 func Gateway(cfg GatewayConfig) fx.Option {
 	switch {
 	case cfg.PostgresURL != "":
@@ -50,13 +51,13 @@ func Gateway(cfg GatewayConfig) fx.Option {
 // module is all that a lone gateway and a cluster's node have in common.
 func (cfg GatewayConfig) module(own fx.Option) fx.Option {
 	return fx.Module("gateway", own,
-		fx.Provide(cfg.listen),
+		fx.Provide(cfg.listen, newPushSender),
 		fx.Provide(fx.Private,
 			func() *ports.Usage { return new(ports.Usage) },
 			func(all allAgents) (directory.Presence, workspace.Agents) { return all, all },
 			cfg.keys, cfg.chatTimeouts, cfg.linkConfig, cfg.tunnelConfig, cfg.front, cfg.newRelay, cfg.newShares,
 			cfg.routerConfig, delivery.NewRouter, newSessions,
-			delivery.NewHub, presence.New, mirror.New, workspace.New, terminal.New, directory.New, tunnel.New,
+			delivery.NewHub, presence.New, mirror.New, workspace.New, terminal.New, directory.New, tunnel.New, newNotify,
 			ws.NewListener, cfg.newTunnelProxy, cfg.newHandler,
 		),
 		// What checks settings comes first, so that a bad one is refused before any file is made.
@@ -146,6 +147,7 @@ type useCases struct {
 	Directory *directory.Service
 	Hub       *delivery.Hub
 	Mirror    *mirror.Service
+	Notify    *notify.Service
 	Presence  *presence.Service
 	Relay     *relay.Service
 	Sessions  *session.Service
@@ -155,10 +157,15 @@ type useCases struct {
 	Workspace *workspace.Service
 }
 
+func (u useCases) absence() chat.Absence {
+	return chat.Absence{Registered: u.Directory.Registered, Alert: u.Notify.Alert}
+}
+
 func runUseCases(lifecycle fx.Lifecycle, u useCases, r reach) {
 	u.Presence.Observe(u.Mirror.AgentChanged)
 	u.Presence.Observe(u.Tunnels.AgentChanged)
 	u.Mirror.OnAccessChange(u.Terminals.ReviewAccess)
+	runLoops(lifecycle, u.Notify.Run)
 	r.Run(lifecycle)
 	runLoops(lifecycle, u.Presence.Run, u.Tunnels.Run)
 }

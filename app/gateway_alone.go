@@ -37,6 +37,7 @@ func reachHere(u useCases, c *chat.Service) reach {
 		Run: func(lifecycle fx.Lifecycle) {
 			u.Presence.Observe(u.Workspace.AgentChanged)
 			u.Presence.Observe(c.AgentChanged)
+			c.ServeAbsent(u.absence())
 			lifecycle.Append(fx.StartHook(c.Load))
 			lifecycle.Append(fx.StartHook(u.Sessions.Recover))
 			// They stop in the opposite order, so that chat's last commits are still delivered.

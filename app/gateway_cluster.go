@@ -66,7 +66,7 @@ func (cfg GatewayConfig) reachCluster(u useCases, n *cluster.Node) (reach, error
 		Run: func(lifecycle fx.Lifecycle) {
 			local := cluster.Local{
 				Directory: u.Directory, Mirror: u.Mirror, Relay: u.Relay, Sessions: u.Sessions,
-				Terminals: u.Terminals, Tunnels: u.Tunnels, Workspace: u.Workspace,
+				Terminals: u.Terminals, Tunnels: u.Tunnels, Workspace: u.Workspace, Absence: u.absence(),
 			}
 			runLoops(lifecycle, u.Sessions.Run)
 			lifecycle.Append(fx.StartStopHook(func(ctx context.Context) error { return n.Start(ctx, local) }, n.Stop))

@@ -120,9 +120,9 @@ func (cfg GatewayConfig) metricsToken() credentials.Hash {
 
 func (cfg GatewayConfig) newHandler(f front, links *ws.Listener, tunnels *tunnelproxy.Proxy, u useCases, r reach, usage *ports.Usage, log *slog.Logger) http.Handler {
 	parts := httpapi.Parts{
-		Directory: u.Directory, Presence: u.Agents, Relay: u.Relay, Shares: u.Shares, Ready: r.Ready,
+		Directory: u.Directory, Presence: u.Agents, Relay: u.Relay, Shares: u.Shares, Pairing: u.Directory, Push: u.Notify, Ready: r.Ready,
 		BrowserLink: browserlink.Handler(links, browserlink.UseCases{
-			Directory: u.Directory, Hub: u.Hub, Presence: u.Agents, Relay: r.Relay, Chat: u.Chat, Workspace: u.Workspace,
+			Directory: u.Directory, Hub: u.Hub, Presence: u.Agents, Relay: r.Relay, Chat: u.Chat, Inbox: u.Chat, Workspace: u.Workspace,
 		}),
 		AgentLink:    agentlink.Handler(links, r.AgentLink),
 		TerminalLink: terminallink.Handler(links, r.TerminalLink),

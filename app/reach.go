@@ -20,6 +20,7 @@ import (
 type (
 	allChat interface {
 		browserlink.Chat
+		browserlink.Inbox
 		session.Chat
 	}
 	allAgents interface {

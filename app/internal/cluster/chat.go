@@ -44,6 +44,9 @@ func (n Chat) Submit(ctx context.Context, from ports.Caller, command *runs.Comma
 	if err := command.Normalise(); err != nil {
 		return err
 	}
+	if command.Wait > 0 {
+		n.seatAbsent(ctx, from.Agent)
+	}
 	return n.insist(ctx, from.Agent, func(r route) error {
 		return r.ask(ctx, submit{command}, func(result any) error {
 			accepted := result.(ports.ChatAccepted)

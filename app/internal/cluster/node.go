@@ -53,6 +53,7 @@ type Local struct {
 	Terminals *terminal.Service
 	Tunnels   *tunnel.Service
 	Workspace *workspace.Service
+	Absence   chat.Absence
 }
 
 // Node is one gateway's part in a cluster.

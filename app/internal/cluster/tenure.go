@@ -122,6 +122,7 @@ func (s *seat) take(ctx context.Context, begin taker) error {
 func (s *seat) open(ctx context.Context, lease ports.Lease, leased ports.LeasedJournal) error {
 	t := &tenure{LeasedJournal: leased, seat: s, term: lease.Term}
 	t.chat = s.NewChat(t, s.Log.With("agent_id", s.agent))
+	t.chat.ServeAbsent(s.local.Absence)
 
 	s.mu.Lock()
 	if s.speaking = s.lease.Term == lease.Term; !s.speaking {

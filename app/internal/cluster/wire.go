@@ -22,14 +22,14 @@ func init() {
 
 		// Questions.
 		"prepare": prepare{}, "submit": submit{}, "cancel": cancel{}, "catch up": catchUp{}, "backlog": backlog{}, "survey": survey{},
-		"find": find{}, "locate": locate{}, "notes": notes{}, "name": name{}, "turn": turn{},
+		"find": find{}, "locate": locate{}, "notes": notes{}, "name": name{}, "turn": turn{}, "withdraw": withdraw{}, "seen": seen{},
 		"forward": forward{}, "call": callAgent{}, "delete": deleteAgent{}, "review": review{}, "terminal": joinTerminal{},
 		"tunnel": openTunnel{}, "tunnel send": tunnelSend{}, "tunnel receive": tunnelReceive{},
 
 		// Results, and what a hub retains or broadcasts.
 		"findings": findings{}, "location": location{}, "fault": new(fault),
 		"Accepted": ports.ChatAccepted{}, "CatchUp": runs.CatchUp{}, "Backlog": runs.Backlog{}, "Receipt": runs.Receipt{}, "Notes": []runs.Note{},
-		"Reply": ports.Reply{}, "TunnelFrame": tunnels.Frame{}, "Status": agents.Status{}, "Activity": runs.Activity{},
+		"Reply": ports.Reply{}, "TunnelFrame": tunnels.Frame{}, "Status": agents.Status{}, "Activity": runs.Activity{}, "Entry": runs.Entry{},
 		"Notice": ports.Notice{}, "Settings": ports.Settings{}, "Snapshot": ports.Snapshot{}, "Terminal": terminals.Session{}, "Tunnels": tunnels.State{},
 	} {
 		gob.RegisterName("patchbay."+name, value)

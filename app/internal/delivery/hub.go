@@ -43,6 +43,7 @@ const (
 	SlotTunnels
 	SlotQueue
 	SlotActivity
+	SlotInbox // left out of a new viewer's snapshot
 )
 
 // NewHub returns a hub without viewers.
@@ -55,7 +56,7 @@ func (h *Hub) Join(viewer ports.Outbox, grant credentials.Grant) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.viewers[viewer] = grant
-	_ = viewer.Send(&ports.Message{Body: admitted(grant, h.snapshot(func(Slot) bool { return true }))})
+	_ = viewer.Send(&ports.Message{Body: admitted(grant, h.snapshot(func(s Slot) bool { return s.Kind != SlotInbox }))})
 }
 
 // Leave forgets a viewer and its subscriptions.

@@ -67,8 +67,14 @@ func (h *Hub) stateOf(agent agents.ID) (state []News) {
 // Restate tells this hub's viewers all that it now retains of an agent, and which of the runs in withdrawn are over.
 func (h *Hub) Restate(agent agents.ID, withdrawn []News) {
 	for _, old := range withdrawn {
-		if was, ok := old.Message.Body.(runs.Activity); ok && h.In(old.Slot) == nil {
+		if h.In(old.Slot) != nil {
+			continue
+		}
+		switch was := old.Message.Body.(type) {
+		case runs.Activity:
 			h.broadcast(&ports.Message{Agent: agent, Body: over(was)})
+		case runs.Entry:
+			h.broadcast(&ports.Message{Agent: agent, Body: was.Removal()})
 		}
 	}
 	for _, news := range h.StateOf(agent) {

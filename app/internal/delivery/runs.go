@@ -34,6 +34,7 @@ func (h *Hub) Reveal(agent agents.ID, epoch string, out *runs.Outcome) {
 			h.Broadcast(m)
 		}
 	}
+	defer h.List(agent, out.Entries) // after the events that they tell of
 	if len(step.Events)+len(step.Unseen)+len(step.Updates)+len(step.Unlogged) == 0 && !step.Erased {
 		return
 	}

@@ -35,6 +35,8 @@ func TestAcrossNodes(t *testing.T) {
 		TestVisitorsRequestReachesTheAgentWhole, TestVisitorIsToldWhyThereIsNoResponse, TestVisitorsSocketCarriesMessagesBothWays,
 		TestForgedStreamIDsReachNoVisitor, TestShutdownClosesVisitorsSocketsAndWaitsForNone,
 		TestAgentWatchesTheUnionOfViewersFolders, TestWorkspaceActivityGoesOnlyToThatFoldersViewers,
+		TestTheInboxSpansAgentsAndRestartsAndReachesOnlyThoseWhoAskAndMay, TestPromptsWaitForTheirAgentThroughARestartAndRunOnceInOrder,
+		TestAReplayIsPackedOnlyForThoseWhoAsk,
 		TestAgentListJoinsTheConnectedAndTheRegistered, TestRotatingATokenEndsBothLinksAndKeepsTheName, TestDeletedAgentIsClosedAnnouncedAndForgotten,
 	} {
 		name := runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name()

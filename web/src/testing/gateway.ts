@@ -12,17 +12,26 @@ type ServerPayload = MessageInitShape<typeof WebServerFrameSchema>["payload"];
 export class ScriptedGateway {
   readonly link = new Link((events) => this.dial(events), "secret");
   dials = 0;
+  /** Those that the page has not closed, oldest first. */
+  sockets: SocketEvents[] = [];
   private events: SocketEvents | undefined;
+  private readonly senders = new WeakMap<WebClientFrame, SocketEvents>();
   private inbox: WebClientFrame[] = [];
 
   private readonly dial: Dial = (events) => {
     this.dials++;
     this.events = events;
     this.inbox = [];
+    this.sockets.push(events);
     return {
-      send: (bytes) => this.inbox.push(fromBinary(WebClientFrameSchema, bytes)),
+      send: (bytes) => {
+        const frame = fromBinary(WebClientFrameSchema, bytes);
+        this.inbox.push(frame);
+        this.senders.set(frame, events);
+      },
       close: () => {
-        this.events = undefined;
+        this.sockets = this.sockets.filter((open) => open !== events);
+        this.events = this.sockets.at(-1);
       },
     };
   };
@@ -62,7 +71,12 @@ export class ScriptedGateway {
   }
 
   reply(request: WebClientFrame, payload: ServerPayload): Promise<void> {
-    return this.send(request.requestId, payload);
+    return this.send(
+      request.requestId,
+      payload,
+      "",
+      this.sockets.find((open) => open === this.senders.get(request)),
+    );
   }
 
   /** Answers the oldest relayed request as its agent, and resolves to what was asked. */
@@ -80,9 +94,9 @@ export class ScriptedGateway {
     return this.send("", payload, agentId);
   }
 
-  private async send(requestId: string, payload: ServerPayload, agentId = ""): Promise<void> {
+  private async send(requestId: string, payload: ServerPayload, agentId = "", socket = this.events): Promise<void> {
     const frame = create(WebServerFrameSchema, { requestId, agentId, payload });
-    this.events?.received(toBinary(WebServerFrameSchema, frame));
+    socket?.received(toBinary(WebServerFrameSchema, frame));
     await vi.advanceTimersByTimeAsync(0);
   }
 }

@@ -1,11 +1,12 @@
 import type { ChatStreamEvent } from "../gen/patchbay/v2/chat_pb";
 import type { ConversationSummary } from "../gen/patchbay/v2/history_pb";
 import { describeError, isPassing } from "../link/errors";
-import type { Link } from "../link/link";
+import type { ClientPayload, Link } from "../link/link";
 import { askAgent, askGateway, COMMAND_TIMEOUT_MS, onPush, whenReachable } from "../link/requests";
 import { Refresher } from "../state/refresher";
 import { type Stop, Store, stopAll } from "../state/store";
 import { type History, readHistory } from "./history";
+import { CAN_UNPACK, unpack } from "./packed";
 import { apply, currentRun, EMPTY_STREAM, readEvent, resume, type Stream, startsOver } from "./stream";
 import { isActive } from "./turn";
 
@@ -28,6 +29,8 @@ export class Follower {
   private state: "stopped" | "subscribing" | "following" = "stopped";
   /** The highest seq pushed while a subscribe was under way. */
   private pushedSeq = 0;
+  /** The events that have followed a reply which is still being unpacked. */
+  private early: ChatStreamEvent[] | undefined;
   /** Rises when the cursor is voided, so that a seq from before is not compared with one from after. */
   private generation = 0;
   private maxMessages = HISTORY_PAGE_MESSAGES;
@@ -36,6 +39,7 @@ export class Follower {
     private readonly link: Link,
     readonly agentId: string,
     readonly conversationId: string,
+    private readonly options = { withHistory: true },
   ) {}
 
   start(): Stop {
@@ -46,6 +50,7 @@ export class Follower {
     return stopAll(
       onPush(link, "chatEvent", (event, from) => isMine(event, from) && this.receive(event)),
       onPush(link, "chatSubscriptionReset", (reset, from) => isMine(reset, from) && this.resubscribe()),
+      link.opening.subscribe((sendAhead) => sendAhead(agentId, this.subscribeRequest())),
       link.whenLive(() => this.resubscribe()),
       whenReachable(link, agentId, () => this.state === "following" && this.history.demand()),
       () => {
@@ -78,7 +83,9 @@ export class Follower {
   private receive(push: ChatStreamEvent): void {
     const seq = Number(push.seq);
     const before = this.transcript.value.stream;
-    if (this.state !== "following") {
+    if (this.early) {
+      this.early.push(push);
+    } else if (this.state !== "following") {
       this.pushedSeq = Math.max(this.pushedSeq, seq);
     } else if (seq > before.seq + 1) {
       this.resubscribe();
@@ -91,18 +98,24 @@ export class Follower {
     }
   }
 
-  private async subscribe(): Promise<"done" | "retry"> {
+  private subscribeRequest(): ClientPayload {
     const { epoch, seq } = this.transcript.value.stream;
     const cursor = { conversationId: this.conversationId, streamEpoch: epoch, afterSeq: BigInt(seq) };
+    return { case: "chatSubscribe", value: { ...cursor, acceptPacked: CAN_UNPACK } };
+  }
+
+  private async subscribe(): Promise<"done" | "retry"> {
     this.state = "subscribing";
     this.pushedSeq = 0;
     try {
-      const reply = await askGateway(
-        this.link,
-        this.agentId,
-        { case: "chatSubscribe", value: cursor },
-        "chatSubscribed",
-      );
+      let reply = await askGateway(this.link, this.agentId, this.subscribeRequest(), "chatSubscribed");
+      const early: ChatStreamEvent[] = [];
+      if (reply.packed.length > 0) {
+        this.early = early;
+        reply = await unpack(reply.packed).finally(() => {
+          this.early = undefined;
+        });
+      }
       if (this.stopped) return "done";
       let { stream, history } = this.transcript.value;
       if (startsOver(stream, reply)) {
@@ -115,6 +128,7 @@ export class Follower {
       // Events that overtook the reply were not kept; asking again from the new cursor brings them.
       if (this.pushedSeq > stream.seq) this.resubscribe();
       else this.state = "following";
+      for (const push of early) this.receive(push);
       return "done";
     } catch (error) {
       if (!this.link.live) return "done";
@@ -124,6 +138,7 @@ export class Follower {
   }
 
   private async fetchHistory(): Promise<"done" | "retry"> {
+    if (!this.options.withHistory) return "done";
     const { generation, conversationId, maxMessages } = this;
     const asOfSeq = this.transcript.value.stream.seq;
     try {
