@@ -69,5 +69,5 @@ func faultOf(err error) *fault {
 func (f *fault) Error() string { return f.Text }
 
 func (f *fault) Is(target error) bool {
-	return slices.ContainsFunc(f.Kinds, func(name string) bool { return kinds[name] == target }) //nolint:errorlint // Is compares one level
+	return slices.ContainsFunc(f.Kinds, func(name string) bool { return kinds[name] == target })
 }

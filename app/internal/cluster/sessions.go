@@ -14,7 +14,11 @@ import (
 func lookUp[T any](n Chat, agent agents.ID, q question) T {
 	ctx, cancel := context.WithTimeout(n.ctx, lookupTimeout)
 	defer cancel()
-	result, _ := fetch[T](ctx, n.route(agent), q)
+	r := n.route(agent)
+	if r.peer != nil {
+		defer n.Router.LiftLimit()()
+	}
+	result, _ := fetch[T](ctx, r, q)
 	return result
 }
 
@@ -97,7 +101,7 @@ func (n Sessions) Reach(ctx context.Context, agent agents.ID) error {
 
 // Take is session.Turns', kept by the agent's node.
 func (n Sessions) Take(ctx context.Context, key sessions.Key) (release func(), err error) {
-	if (Agents{n.Node}).Online(key.Agent) && !n.route(key.Agent).found() { // it is between nodes
+	if Agents(n).Online(key.Agent) && !n.route(key.Agent).found() { // it is between nodes
 		if err := n.Reach(ctx, key.Agent); err != nil {
 			return nil, err
 		}

@@ -42,6 +42,7 @@ type Router struct {
 	mu      sync.Mutex
 	drained sync.Cond
 	tasks   []Task
+	lifts   int
 }
 
 // NewRouter adds a router to a hub that has no viewers yet.
@@ -83,9 +84,22 @@ func (r *Router) Settle() {
 func (r *Router) awaitRoom() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for len(r.tasks) > maxTasks {
+	for len(r.tasks) > maxTasks && r.lifts == 0 {
 		r.drained.Wait()
 	}
+}
+
+// LiftLimit lets steps past a full backlog until restore is called. It is
+// for a question that the router may be waiting on, whose answer comes behind steps.
+func (r *Router) LiftLimit() (restore func()) {
+	add := func(lifts int) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.lifts += lifts
+		r.drained.Broadcast()
+	}
+	add(1)
+	return func() { add(-1) }
 }
 
 func (r *Router) take(step routing.Committed, updates []runs.Update) {
