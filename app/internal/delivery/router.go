@@ -47,6 +47,7 @@ type Router struct {
 	drained sync.Cond
 	tasks   []Task
 	unheard bool // the dispatcher has no client, and no task that could add one
+	lifts   int
 }
 
 // NewRouter adds a router to a hub that has no viewers yet.
@@ -92,9 +93,22 @@ func (r *Router) Settle() {
 func (r *Router) awaitRoom() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for len(r.tasks) > maxTasks {
+	for len(r.tasks) > maxTasks && r.lifts == 0 {
 		r.drained.Wait()
 	}
+}
+
+// LiftLimit lets steps past a full backlog until restore is called. It is
+// for a question that the router may be waiting on, whose answer comes behind steps.
+func (r *Router) LiftLimit() (restore func()) {
+	add := func(lifts int) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.lifts += lifts
+		r.drained.Broadcast()
+	}
+	add(1)
+	return func() { add(-1) }
 }
 
 func (r *Router) take(step routing.Committed, updates []runs.Update) {
