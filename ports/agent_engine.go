@@ -3,6 +3,7 @@ package ports
 import (
 	"context"
 
+	"github.com/patchbay/patchbay/domain/engines"
 	"github.com/patchbay/patchbay/domain/processes"
 	"github.com/patchbay/patchbay/domain/settings"
 	"github.com/patchbay/patchbay/domain/transcript"
@@ -22,6 +23,23 @@ type ChatEngine interface {
 	Models(ctx context.Context, provider settings.Provider) ([]byte, error)
 }
 
+// Programs is a ChatEngine whose providers are programs that keep sessions of
+// their own. Its errors are fit for a user.
+type Programs interface {
+	ChatEngine
+	// Check returns the id that a definition's provider would have, or says what is wrong with it.
+	Check(definition engines.Definition) (providerID string, err error)
+	// Define replaces the definitions. Those that cannot run are not offered.
+	Define(definitions []engines.Definition)
+	// Describe returns what a program last offered in a folder. It opens a session to
+	// find out if that is not known, or afresh is set.
+	Describe(ctx context.Context, providerID, workdir string, afresh bool) (engines.Offer, error)
+	// Sessions asks a program that is started in workdir. One that cannot both list and load them has none.
+	Sessions(ctx context.Context, providerID, workdir string) ([]engines.Session, error)
+	// Replay returns a session's turns, with only their prompts and events set.
+	Replay(ctx context.Context, session engines.Session) ([]transcript.Turn, error)
+}
+
 // Question is a prompt and what an engine needs to answer it.
 type Question struct {
 	ConversationID string
@@ -36,6 +54,10 @@ type Question struct {
 	// engine has lost it, the engine must rely on Earlier.
 	Session string
 	Earlier []transcript.Exchange
+	// Briefing is the user's skills and memories, if there are any.
+	Briefing string
+	// Mode, if set, is the engine's mode for this turn.
+	Mode string
 }
 
 // Audience follows an answer. It is safe for concurrent use.
@@ -51,6 +73,8 @@ type Audience interface {
 type Ending struct {
 	// Session, if set, lets the next question go on from here.
 	Session string
+	// Mode, if set, is the one that the engine is in now. It may come with an error.
+	Mode string
 	// CutShort marks an answer that stopped at the model's length limit.
 	CutShort bool
 	// Left are the commands that the turn has left running. The caller must stop each in the end.

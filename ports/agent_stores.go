@@ -10,7 +10,7 @@ import (
 	"github.com/patchbay/patchbay/domain/transcript"
 )
 
-// SettingsStore keeps an agent's id, settings and tunnels. Each is empty until saved.
+// SettingsStore keeps an agent's id, settings, tunnels and documents. Each is empty until saved.
 type SettingsStore interface {
 	AgentID(ctx context.Context) (string, error)
 	SaveAgentID(ctx context.Context, id string) error
@@ -18,6 +18,9 @@ type SettingsStore interface {
 	SaveSettings(ctx context.Context, stored []byte) error
 	Tunnels(ctx context.Context) (previews.List, error)
 	SaveTunnels(ctx context.Context, list previews.List) error
+	// Document returns a small value that a use case keeps under a name. Saving nothing removes it.
+	Document(ctx context.Context, name string) ([]byte, error)
+	SaveDocument(ctx context.Context, name string, data []byte) error
 }
 
 // HistoryStore keeps an agent's conversations, runs and queues. A write that
@@ -37,6 +40,14 @@ type HistoryStore interface {
 	Rename(ctx context.Context, id, title string) error
 	// Pin with the zero time unpins.
 	Pin(ctx context.Context, id string, at time.Time) error
+	SetShare(ctx context.Context, id string, share history.Share) error
+	// ConversationOfShare finds a conversation by a token that is not empty.
+	ConversationOfShare(ctx context.Context, token string) (history.Conversation, error)
+	// ConversationOfSession returns the id of the conversation that last had an engine's session, or "".
+	// That conversation may have another by now, or be deleted.
+	ConversationOfSession(ctx context.Context, providerID, session string) (string, error)
+	// Search returns up to limit conversations, the most recently updated first. A running turn is found by its prompt.
+	Search(ctx context.Context, search history.Search, limit int) ([]history.Match, error)
 	// Delete removes a conversation with its turns and queue. Its runs stay.
 	Delete(ctx context.Context, id string) error
 
@@ -59,11 +70,13 @@ type HistoryStore interface {
 
 // HistoryChange is one step in the life of a conversation. Every part is optional.
 type HistoryChange struct {
-	// Conversation is created or updated. Only Rename and Pin change the title
-	// and the pin of one that exists.
+	// Conversation is created or updated. Only Rename, Pin and SetShare change the
+	// title, the pin and the share of one that exists.
 	Conversation *history.Conversation
 	// Begin adds a turn without events, in place of those from its Offset on.
 	Begin *transcript.Turn
+	// Whole adds turns that have ended, in order, in place of those from the first one's Offset on.
+	Whole []transcript.Turn
 	// End replaces the events and the outcome of a turn.
 	End *transcript.Turn
 	// Runs are created or replaced.

@@ -2,6 +2,7 @@ package gormstore
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"gorm.io/gorm"
@@ -18,6 +19,8 @@ type agentConversation struct {
 	Model        transcript.Model `gorm:"serializer:json"`
 	MessageCount int
 	Session      string
+	Mode         string
+	Share        history.Share `gorm:"serializer:json"`
 	CreatedMs    int64
 	UpdatedMs    int64
 	PinnedMs     int64
@@ -28,7 +31,7 @@ func (agentConversation) TableName() string { return "conversations" }
 func (r agentConversation) conversation() history.Conversation {
 	c := history.Conversation{
 		ID: r.ID, Title: r.Title, Workdir: r.Workdir, Model: r.Model, MessageCount: r.MessageCount, Session: r.Session,
-		CreatedAt: time.UnixMilli(r.CreatedMs), UpdatedAt: time.UnixMilli(r.UpdatedMs),
+		Mode: r.Mode, Share: r.Share, CreatedAt: time.UnixMilli(r.CreatedMs), UpdatedAt: time.UnixMilli(r.UpdatedMs),
 	}
 	if r.PinnedMs != 0 {
 		c.PinnedAt = time.UnixMilli(r.PinnedMs)
@@ -37,12 +40,17 @@ func (r agentConversation) conversation() history.Conversation {
 }
 
 func saveAgentConversation(tx *gorm.DB, c history.Conversation) error {
+	if c.Session != "" {
+		if err := tx.Exec("INSERT OR REPLACE INTO engine_sessions VALUES (?, ?, ?)", c.Model.ProviderID, c.Session, c.ID).Error; err != nil {
+			return err
+		}
+	}
 	return tx.Clauses(clause.OnConflict{
 		Columns:   []clause.Column{{Name: "id"}},
-		DoUpdates: clause.AssignmentColumns([]string{"workdir", "model", "message_count", "session", "updated_ms"}),
+		DoUpdates: clause.AssignmentColumns([]string{"workdir", "model", "message_count", "session", "mode", "updated_ms"}),
 	}).Create(&agentConversation{
 		ID: c.ID, Title: c.Title, Workdir: c.Workdir, Model: c.Model, MessageCount: c.MessageCount, Session: c.Session,
-		CreatedMs: c.CreatedAt.UnixMilli(), UpdatedMs: c.UpdatedAt.UnixMilli(),
+		Mode: c.Mode, CreatedMs: c.CreatedAt.UnixMilli(), UpdatedMs: c.UpdatedAt.UnixMilli(),
 	}).Error
 }
 
@@ -59,6 +67,9 @@ func (s *AgentStore) Conversations(ctx context.Context, query history.Query) ([]
 		db := s.session(ctx).Model(&agentConversation{})
 		if query.Workdir != nil {
 			db = db.Where("workdir = ?", *query.Workdir)
+		}
+		if query.Shared {
+			db = db.Where("share ->> 'token' IS NOT NULL")
 		}
 		return db
 	}
@@ -99,6 +110,25 @@ func (s *AgentStore) Rename(ctx context.Context, id, title string) error {
 // Pin implements ports.HistoryStore.
 func (s *AgentStore) Pin(ctx context.Context, id string, at time.Time) error {
 	return s.amend(ctx, id, "pinned_ms", max(0, at.UnixMilli()))
+}
+
+// SetShare implements ports.HistoryStore.
+func (s *AgentStore) SetShare(ctx context.Context, id string, share history.Share) error {
+	encoded, _ := json.Marshal(share) // strings and numbers cannot fail
+	return s.amend(ctx, id, "share", string(encoded))
+}
+
+// ConversationOfShare implements ports.HistoryStore.
+func (s *AgentStore) ConversationOfShare(ctx context.Context, token string) (history.Conversation, error) {
+	var row agentConversation
+	err := rowsOr(s.session(ctx).Where("share ->> 'token' = ?", token).Find(&row), history.ErrNoShare)
+	return row.conversation(), err
+}
+
+// ConversationOfSession implements ports.HistoryStore.
+func (s *AgentStore) ConversationOfSession(ctx context.Context, providerID, session string) (id string, err error) {
+	err = s.session(ctx).Raw("SELECT conversation_id FROM engine_sessions WHERE provider_id = ? AND session = ?", providerID, session).Scan(&id).Error
+	return id, err
 }
 
 func (s *AgentStore) amend(ctx context.Context, id, column string, value any) error {

@@ -47,6 +47,14 @@ func (s *AgentStore) Commit(ctx context.Context, change ports.HistoryChange) err
 		if err == nil && change.Begin != nil {
 			err = beginAgentTurn(tx, *change.Begin)
 		}
+		for _, turn := range change.Whole {
+			if err == nil {
+				err = beginAgentTurn(tx, turn)
+			}
+			if err == nil {
+				err = endAgentTurn(tx, turn)
+			}
+		}
 		if err == nil && change.End != nil {
 			err = endAgentTurn(tx, *change.End)
 		}

@@ -44,7 +44,17 @@ CREATE INDEX runs_by_request ON runs (client_request_id);
 CREATE TABLE queues (
 	conversation_id TEXT PRIMARY KEY REFERENCES conversations ON DELETE CASCADE, queue TEXT NOT NULL
 );`,
-	`ALTER TABLE turns ADD COLUMN files TEXT;`,
+	`ALTER TABLE turns ADD COLUMN files TEXT;`, `
+ALTER TABLE conversations ADD COLUMN mode TEXT NOT NULL DEFAULT '';
+ALTER TABLE conversations ADD COLUMN share TEXT NOT NULL DEFAULT '{}';
+CREATE INDEX conversations_by_share ON conversations (share ->> 'token');
+CREATE TABLE engine_sessions (
+	provider_id TEXT NOT NULL, session TEXT NOT NULL, conversation_id TEXT NOT NULL, PRIMARY KEY (provider_id, session)
+);
+INSERT OR IGNORE INTO engine_sessions SELECT model ->> 'providerId', session, id FROM conversations WHERE session <> '';
+CREATE TABLE indexed_turns (id INTEGER PRIMARY KEY, run_id TEXT NOT NULL UNIQUE REFERENCES turns ON DELETE CASCADE);
+CREATE VIRTUAL TABLE turn_words USING fts5 (words, content = '', contentless_delete = 1, tokenize = 'ascii');
+CREATE TRIGGER forget_turn_words AFTER DELETE ON indexed_turns BEGIN DELETE FROM turn_words WHERE rowid = old.id; END;`,
 }
 
 // AgentStore is an agent's ports.HistoryStore and ports.SettingsStore.
@@ -71,7 +81,11 @@ func OpenAgent(path string) (*AgentStore, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), lock.Unlock())
 	}
-	return &AgentStore{db, lock}, nil
+	store := &AgentStore{db, lock}
+	if err := store.indexOldTurns(context.Background()); err != nil {
+		return nil, errors.Join(fmt.Errorf("index %s: %w", path, err), store.Close())
+	}
+	return store, nil
 }
 
 // Close releases the file.
@@ -120,6 +134,22 @@ func (s *AgentStore) Tunnels(ctx context.Context) (list previews.List, err error
 func (s *AgentStore) SaveTunnels(ctx context.Context, list previews.List) error {
 	stored, _ := json.Marshal(list) // strings and numbers cannot fail
 	return replaceAgentRow(s.session(ctx), &agentValue{"tunnels", string(stored)})
+}
+
+const documentPrefix = "document/"
+
+// Document implements ports.SettingsStore.
+func (s *AgentStore) Document(ctx context.Context, name string) ([]byte, error) {
+	stored, err := s.value(ctx, documentPrefix+name)
+	return []byte(stored), err
+}
+
+// SaveDocument implements ports.SettingsStore.
+func (s *AgentStore) SaveDocument(ctx context.Context, name string, data []byte) error {
+	if len(data) == 0 {
+		return s.session(ctx).Delete(&agentValue{Name: documentPrefix + name}).Error
+	}
+	return replaceAgentRow(s.session(ctx), &agentValue{documentPrefix + name, string(data)})
 }
 
 func (s *AgentStore) value(ctx context.Context, name string) (string, error) {

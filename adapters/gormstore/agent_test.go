@@ -94,6 +94,10 @@ func TestAgentFormat1StillReads(t *testing.T) {
 		{ID: "r1", ClientRequestID: "k1", ConversationID: "c", Phase: history.Ended, Outcome: failure, UpdatedAt: ms(1500)},
 		{ID: "r2", ClientRequestID: "k2", ConversationID: "c", Phase: history.Running, UpdatedAt: ms(2000)},
 	})
+	expect(store.ConversationOfSession(ctx, "p", "session-1"))("c")
+	if found, err := store.Search(ctx, history.Search{"hello"}, 9); err != nil || len(found) != 1 || found[0].RunID != "r2" {
+		t.Errorf("got %+v and %v, want the old turn found", found, err)
+	}
 	expect(store.Queues(ctx))([]promptqueue.Queue{{ConversationID: "c", Held: true, Items: []promptqueue.Item{{Prompt: promptqueue.Prompt{
 		RunID: "r3", ClientRequestID: "k3", ConversationID: "c", Text: "third", Model: model, Workdir: "/work", ReceivedAt: ms(2500).UTC(),
 		Replaces: &transcript.Ref{MessageIndex: 4, SegmentID: "segment-0", MessageID: "user-2", Role: "user", ContentHash: "h"},

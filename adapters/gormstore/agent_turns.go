@@ -32,10 +32,14 @@ func beginAgentTurn(tx *gorm.DB, t transcript.Turn) error {
 	if err := tx.Where("conversation_id = ? AND position >= ?", t.ConversationID, t.Offset).Delete(&agentTurn{}).Error; err != nil {
 		return err
 	}
-	return tx.Create(&agentTurn{
+	err := tx.Create(&agentTurn{
 		RunID: t.RunID, ConversationID: t.ConversationID, Position: t.Offset, MessageID: t.MessageID,
 		StartedMs: t.StartedAt.UnixMilli(), Model: t.Model, Prompt: t.Prompt, Files: t.Files,
 	}).Error
+	if err != nil {
+		return err
+	}
+	return indexAgentTurn(tx, t)
 }
 
 func endAgentTurn(tx *gorm.DB, t transcript.Turn) error {
@@ -44,6 +48,9 @@ func endAgentTurn(tx *gorm.DB, t transcript.Turn) error {
 		return err
 	}
 	if err := tx.Exec("DELETE FROM turn_events WHERE run_id = ?", t.RunID).Error; err != nil {
+		return err
+	}
+	if err := indexAgentTurn(tx, t); err != nil {
 		return err
 	}
 	return appendAgentEvents(tx, t.RunID, t.Events)

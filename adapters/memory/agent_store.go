@@ -25,6 +25,8 @@ type AgentStore struct {
 	turns         map[string]transcript.Turn // by run
 	runs          map[string]history.Run
 	queues        map[string]promptqueue.Queue
+	documents     map[string][]byte
+	sessions      map[[2]string]string // by provider and session
 }
 
 // NewAgentStore returns an empty store.
@@ -32,6 +34,7 @@ func NewAgentStore() *AgentStore {
 	return &AgentStore{
 		conversations: map[string]history.Conversation{}, turns: map[string]transcript.Turn{},
 		runs: map[string]history.Run{}, queues: map[string]promptqueue.Queue{},
+		documents: map[string][]byte{}, sessions: map[[2]string]string{},
 	}
 }
 
@@ -93,13 +96,20 @@ func (s *AgentStore) Commit(_ context.Context, change ports.HistoryChange) error
 	if change.Conversation != nil {
 		c := *change.Conversation
 		if old, ok := s.conversations[c.ID]; ok {
-			c.Title, c.PinnedAt, c.CreatedAt = old.Title, old.PinnedAt, old.CreatedAt
+			c.Title, c.PinnedAt, c.CreatedAt, c.Share = old.Title, old.PinnedAt, old.CreatedAt, old.Share
+		}
+		if c.Session != "" {
+			s.sessions[[2]string{c.Model.ProviderID, c.Session}] = c.ID
 		}
 		s.conversations[c.ID] = c
 	}
 	if turn := change.Begin; turn != nil {
 		s.dropTurns(turn.ConversationID, turn.Offset)
 		s.turns[turn.RunID] = *turn
+	}
+	for _, turn := range change.Whole {
+		s.dropTurns(turn.ConversationID, turn.Offset)
+		s.turns[turn.RunID] = turn
 	}
 	if queue := change.Queue; queue != nil {
 		s.queues[queue.ConversationID] = *queue
@@ -135,7 +145,9 @@ func (s *AgentStore) Conversation(_ context.Context, id string) (history.Convers
 // Conversations implements ports.HistoryStore.
 func (s *AgentStore) Conversations(_ context.Context, query history.Query) ([]history.Conversation, int, error) {
 	defer s.lock()()
-	all := valuesWhere(s.conversations, func(c history.Conversation) bool { return query.Workdir == nil || c.Workdir == *query.Workdir })
+	all := valuesWhere(s.conversations, func(c history.Conversation) bool {
+		return (query.Workdir == nil || c.Workdir == *query.Workdir) && (!query.Shared || c.Share.Token != "")
+	})
 	slices.SortFunc(all, func(a, b history.Conversation) int {
 		return cmp.Or(b.PinnedAt.Compare(a.PinnedAt), b.UpdatedAt.Compare(a.UpdatedAt), cmp.Compare(a.ID, b.ID))
 	})

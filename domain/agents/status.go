@@ -25,6 +25,7 @@ type Status struct {
 	Name      string
 	Version   string
 	SessionID string
+	Can       Capabilities
 
 	Online           bool
 	ConnectedSince   time.Time
@@ -39,6 +40,7 @@ type Presence struct {
 	Agent     ID
 	Version   string
 	SessionID string
+	Can       Capabilities
 	// Reliable says that the agent offered CHAT_INGRESS_V1.
 	Reliable       bool
 	ConnectedSince time.Time
@@ -59,7 +61,7 @@ func (p *Presence) Report(r Runtime, now time.Time) {
 
 // Offline is the status after the link has ended.
 func (p *Presence) Offline() Status {
-	return Status{Agent: p.Agent, Version: p.Version, SessionID: p.SessionID}
+	return Status{Agent: p.Agent, Version: p.Version, SessionID: p.SessionID, Can: p.Can}
 }
 
 // Online is the status of a link that last showed life at heard and last carried chat at chatted.

@@ -21,6 +21,7 @@ const (
 // The refusals that stores and use cases share.
 var (
 	ErrNoConversation = refusal.New(refusal.NotFound, "conversation not found")
+	ErrNoShare        = refusal.New(refusal.NotFound, "share not found")
 	ErrNoRun          = refusal.New(refusal.NotFound, "run not found")
 	ErrNoTurn         = refusal.New(refusal.NotFound, "base_message_ref did not match a stable user message in history")
 )
@@ -33,7 +34,10 @@ type Conversation struct {
 	Model        transcript.Model
 	MessageCount int
 	// Session names an engine session that knows exactly the stored turns.
-	Session   string
+	Session string
+	// Mode is the one that its engine was last in, if that has modes.
+	Mode      string
+	Share     Share
 	CreatedAt time.Time
 	UpdatedAt time.Time
 	PinnedAt  time.Time // zero: not pinned
@@ -46,6 +50,13 @@ func FirstTitle(prompt string) string {
 		return string(title[:firstTitleChars]) + "..."
 	}
 	return string(title)
+}
+
+// BranchTitle names a copy of a conversation.
+func BranchTitle(title string) string {
+	const mark = " (branch)"
+	kept := []rune(strings.TrimSuffix(title, mark))
+	return string(kept[:min(len(kept), maxTitleChars-len(mark))]) + mark
 }
 
 // ParseTitle checks a title that a user typed.
@@ -65,6 +76,8 @@ type Query struct {
 	Skip, Limit int
 	// Workdir, if set, must match exactly.
 	Workdir *string
+	// Shared selects only those that are public.
+	Shared bool
 }
 
 // Page returns the query for a page counted from 1. Zero means the default.

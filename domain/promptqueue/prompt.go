@@ -25,6 +25,10 @@ type Prompt struct {
 	// Model and Workdir are zero where the sender left the choice to the agent.
 	Model   transcript.Model `json:"model,omitzero"`
 	Workdir string           `json:"workdir,omitempty"`
+	// Mode, if set, is the engine's mode from this turn on.
+	Mode string `json:"mode,omitempty"`
+	// Title, if set, names the conversation that the prompt begins.
+	Title string `json:"title,omitempty"`
 	// Replaces is the prompt that this one edits.
 	Replaces   *transcript.Ref `json:"replaces,omitempty"`
 	ReceivedAt time.Time       `json:"receivedAt"`
@@ -36,7 +40,7 @@ func (p Prompt) Empty() bool { return p.Text == "" && len(p.Files) == 0 }
 // Validate checks what can be checked without looking anything up.
 func (p Prompt) Validate() error {
 	switch {
-	case p.RunID == "" || max(len(p.RunID), len(p.ClientRequestID), len(p.ConversationID)) > maxIDBytes:
+	case p.RunID == "" || max(len(p.RunID), len(p.ClientRequestID), len(p.ConversationID), len(p.Mode)) > maxIDBytes:
 		return refusal.New(refusal.Invalid, "a command needs a run id, and ids of at most %d bytes", maxIDBytes)
 	case p.Empty():
 		return refusal.New(refusal.Invalid, "The message is empty.")

@@ -69,6 +69,7 @@ var policy = map[string]rules{
 	"history_get":       read,
 	"history_prefix":    read,
 	"history_workdirs":  read,
+	"history_search":    read,
 	"history_rename":    write,
 	"history_delete":    write,
 	"history_pin":       write,
@@ -92,6 +93,11 @@ var policy = map[string]rules{
 	"settings_update":               admin,
 	"settings_reset_ssh_known_host": admin,
 	"workspace_root_grants":         admin,
+
+	"engine_request": rules{}.
+		with(writing, `describe sessions open_session`).
+		with(managing, `test`).
+		with(terminal, `definitions define undefine`),
 
 	"skill_files_list":    write,
 	"skill_metadata_read": write,

@@ -39,6 +39,7 @@ type Command struct {
 	Controls     *Controls `json:"runtime_controls"`
 	Model        *Model    `json:"selected_model"`
 	Base         *Ref      `json:"base_message_ref,omitempty"`
+	EngineMode   string    `json:"engine_mode,omitempty"`
 	// Audience is stored with the run, and is not for the agent.
 	Audience Audience `json:"-"`
 }
@@ -120,6 +121,9 @@ func (c *Command) Normalise() error {
 }
 
 func (c *Command) checkSizes() error {
+	if err := checkLength("engine_mode", c.EngineMode, MaxIDBytes); err != nil {
+		return err
+	}
 	if len(c.userMessage()) > maxEventBytes {
 		return fmt.Errorf("message must not exceed %d MiB", maxEventBytes>>20)
 	}

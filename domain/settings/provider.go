@@ -19,7 +19,7 @@ const (
 )
 
 // InstalledPrefix begins the id of every provider that is a program on the
-// agent's machine. Such providers are never stored, so no client can define one.
+// agent's machine. Such providers are never stored, so no update of the settings can define one.
 const InstalledPrefix = "acp-"
 
 // Provider is something that can answer a prompt.

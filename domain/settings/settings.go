@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/patchbay/patchbay/domain/agents"
@@ -104,6 +105,20 @@ func updatedProviders(incoming, stored any, keys object) ([]any, error) {
 		}
 	}
 	return providers, nil
+}
+
+// With returns the settings with a value that the agent reports and does not store.
+func (s Settings) With(key string, value any) Settings {
+	values := object{key: value}
+	maps.Copy(values, s.values)
+	return Settings{values}
+}
+
+// UsesSkill reports whether engines are told of a skill. All are, until a client has chosen.
+func (s Settings) UsesSkill(name string) bool {
+	choice, _ := s.values["skills"].(object)
+	selected, listed := choice["selected"].([]any)
+	return choice["enabled"] != false && (!listed || slices.Contains(selected, any(name)))
 }
 
 // Public returns the settings as clients see them: without secrets, with

@@ -60,11 +60,7 @@ func (t *Transcript) rounds() []round {
 		case thinkingPart:
 			r.blocks = append(r.blocks, object{"type": "thinking", "thinking": string(p.prose)})
 		case callPart:
-			arguments := object{}
-			for name, value := range fields(p.call.Arguments) {
-				arguments[name] = value
-			}
-			r.blocks = append(r.blocks, callBlock(p.call, arguments))
+			r.blocks = append(r.blocks, t.storedCall(p.call))
 		case resultPart:
 			r.results = append(r.results, p)
 		}
@@ -72,11 +68,28 @@ func (t *Transcript) rounds() []round {
 	return rounds
 }
 
+func (t *Transcript) storedCall(call Call) object {
+	arguments := object{}
+	for name, value := range fields(call.Arguments) {
+		arguments[name] = value
+	}
+	block := callBlock(call, arguments)
+	if t.redacted {
+		delete(block, "arguments")
+		block["redacted"] = true
+	}
+	return block
+}
+
 func (t *Transcript) resultMessage(p *part) object {
-	return object{
+	message := object{
 		"role": "toolResult", "toolCallId": p.call.ID, "toolName": p.call.Name, "timestamp": t.turn.StartedAt.UnixMilli(),
 		"content": textBlocks(p.result.Text), "isError": p.result.IsError,
 	}
+	if t.redacted {
+		message["details"] = object{"kind": "redacted_tool_content"}
+	}
+	return message
 }
 
 func callBlock(call Call, arguments object) object {
@@ -112,4 +125,15 @@ func (t *Transcript) Exchange() Exchange {
 		}
 	}
 	return Exchange{Prompt: t.turn.Prompt, Files: t.turn.Files, Answer: answer.String()}
+}
+
+// Answer returns what the engine wrote, without its thinking and its tools.
+func (t *Transcript) Answer() string {
+	var paragraphs []string
+	for _, p := range t.parts {
+		if p.kind == textPart {
+			paragraphs = append(paragraphs, string(p.prose))
+		}
+	}
+	return strings.Join(paragraphs, "\n\n")
 }

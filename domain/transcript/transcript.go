@@ -10,6 +10,7 @@ type Transcript struct {
 	// is taken to begin with whatever follows a tool result.
 	round     int
 	roundOver bool
+	redacted  bool
 }
 
 type partKind int

@@ -73,6 +73,9 @@ type Usage struct {
 	CacheRead  int64 `json:"cacheRead"`
 	CacheWrite int64 `json:"cacheWrite"`
 	Total      int64 `json:"totalTokens"`
+	// ContextUsed of ContextSize tokens fill the model's window after the turn, if the engine says so.
+	ContextUsed int64 `json:"contextUsed,omitempty"`
+	ContextSize int64 `json:"contextSize,omitempty"`
 }
 
 // State is how a run ended.

@@ -27,6 +27,13 @@ func SettingsStore(t *testing.T, store ports.SettingsStore) {
 		must(t, errors.Join(store.SaveAgentID(t.Context(), want[0]), store.SaveSettings(t.Context(), []byte(want[1]))))
 		expect(want)
 	}
+	for _, want := range []string{`["é"]`, "", "{}"} {
+		must(t, store.SaveDocument(t.Context(), "settings", []byte(want)))
+		got, err := store.Document(t.Context(), "settings")
+		must(t, err)
+		equal(t, string(got), want)
+	}
+	expect([2]string{"agent-2", `{"b":"é"}`})
 }
 
 // HistoryStore checks the empty stores that open returns.
@@ -39,6 +46,8 @@ func HistoryStore(t *testing.T, open func(*testing.T) ports.HistoryStore) {
 		"a run does not undo a rename or pin":  historyCheck.amending,
 		"delete leaves only the runs":          historyCheck.deleting,
 		"runs are found, reported and pruned":  historyCheck.runs,
+		"search finds words in any script":     historyCheck.searching,
+		"shares and sessions are looked up":    historyCheck.lookups,
 	} {
 		t.Run(name, func(t *testing.T) { check(historyCheck{t, open(t)}) })
 	}

@@ -150,8 +150,10 @@ type ChatRequest struct {
 	RuntimeControls   *ChatRuntimeControls   `protobuf:"bytes,9,opt,name=runtime_controls,json=runtimeControls,proto3" json:"runtime_controls,omitempty"`
 	QueuePolicy       string                 `protobuf:"bytes,10,opt,name=queue_policy,json=queuePolicy,proto3" json:"queue_policy,omitempty"`
 	CommandSafetyMode string                 `protobuf:"bytes,11,opt,name=command_safety_mode,json=commandSafetyMode,proto3" json:"command_safety_mode,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// With PATCHBAY_ENGINES_V1: one of the engine's own modes. Empty keeps the conversation's.
+	EngineMode    string `protobuf:"bytes,1050,opt,name=engine_mode,json=engineMode,proto3" json:"engine_mode,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ChatRequest) Reset() {
@@ -250,6 +252,13 @@ func (x *ChatRequest) GetQueuePolicy() string {
 func (x *ChatRequest) GetCommandSafetyMode() string {
 	if x != nil {
 		return x.CommandSafetyMode
+	}
+	return ""
+}
+
+func (x *ChatRequest) GetEngineMode() string {
+	if x != nil {
+		return x.EngineMode
 	}
 	return ""
 }
@@ -1754,7 +1763,7 @@ const file_patchbay_v2_chat_proto_rawDesc = "" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x122\n" +
 	"\arequest\x18\x02 \x01(\v2\x18.patchbay.v2.ChatRequestR\arequest\x12E\n" +
 	"\x10base_message_ref\x18\x03 \x01(\v2\x1b.patchbay.v2.ChatMessageRefR\x0ebaseMessageRef\x126\n" +
-	"\x06cancel\x18\x04 \x01(\v2\x1e.patchbay.v2.CancelChatRequestR\x06cancel\"\xf0\x03\n" +
+	"\x06cancel\x18\x04 \x01(\v2\x1e.patchbay.v2.CancelChatRequestR\x06cancel\"\x92\x04\n" +
 	"\vChatRequest\x12'\n" +
 	"\x0fconversation_id\x18\x01 \x01(\tR\x0econversationId\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12E\n" +
@@ -1766,7 +1775,9 @@ const file_patchbay_v2_chat_proto_rawDesc = "" +
 	"\x10runtime_controls\x18\t \x01(\v2 .patchbay.v2.ChatRuntimeControlsR\x0fruntimeControls\x12!\n" +
 	"\fqueue_policy\x18\n" +
 	" \x01(\tR\vqueuePolicy\x12.\n" +
-	"\x13command_safety_mode\x18\v \x01(\tR\x11commandSafetyModeJ\x04\b\x06\x10\a\"|\n" +
+	"\x13command_safety_mode\x18\v \x01(\tR\x11commandSafetyMode\x12 \n" +
+	"\vengine_mode\x18\x9a\b \x01(\tR\n" +
+	"engineModeJ\x04\b\x06\x10\a\"|\n" +
 	"\x11ChatSelectedModel\x12,\n" +
 	"\x12custom_provider_id\x18\x01 \x01(\tR\x10customProviderId\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12#\n" +

@@ -84,6 +84,8 @@ type GatewayEnvelope struct {
 	//	*GatewayEnvelope_ImportDirectory
 	//	*GatewayEnvelope_Checkpoint
 	//	*GatewayEnvelope_TrajectoryFetch
+	//	*GatewayEnvelope_HistorySearch
+	//	*GatewayEnvelope_EngineRequest
 	Payload       isGatewayEnvelope_Payload `protobuf_oneof:"payload"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -626,6 +628,24 @@ func (x *GatewayEnvelope) GetTrajectoryFetch() *TrajectoryFetchRequest {
 	return nil
 }
 
+func (x *GatewayEnvelope) GetHistorySearch() *HistorySearchRequest {
+	if x != nil {
+		if x, ok := x.Payload.(*GatewayEnvelope_HistorySearch); ok {
+			return x.HistorySearch
+		}
+	}
+	return nil
+}
+
+func (x *GatewayEnvelope) GetEngineRequest() *EngineRequest {
+	if x != nil {
+		if x, ok := x.Payload.(*GatewayEnvelope_EngineRequest); ok {
+			return x.EngineRequest
+		}
+	}
+	return nil
+}
+
 type isGatewayEnvelope_Payload interface {
 	isGatewayEnvelope_Payload()
 }
@@ -846,6 +866,16 @@ type GatewayEnvelope_TrajectoryFetch struct {
 	TrajectoryFetch *TrajectoryFetchRequest `protobuf:"bytes,99,opt,name=trajectory_fetch,json=trajectoryFetch,proto3,oneof"`
 }
 
+type GatewayEnvelope_HistorySearch struct {
+	// For an agent with PATCHBAY_SEARCH_V1.
+	HistorySearch *HistorySearchRequest `protobuf:"bytes,1050,opt,name=history_search,json=historySearch,proto3,oneof"`
+}
+
+type GatewayEnvelope_EngineRequest struct {
+	// For an agent with PATCHBAY_ENGINES_V1.
+	EngineRequest *EngineRequest `protobuf:"bytes,1051,opt,name=engine_request,json=engineRequest,proto3,oneof"`
+}
+
 func (*GatewayEnvelope_ChatCommand) isGatewayEnvelope_Payload() {}
 
 func (*GatewayEnvelope_CronManage) isGatewayEnvelope_Payload() {}
@@ -954,6 +984,10 @@ func (*GatewayEnvelope_Checkpoint) isGatewayEnvelope_Payload() {}
 
 func (*GatewayEnvelope_TrajectoryFetch) isGatewayEnvelope_Payload() {}
 
+func (*GatewayEnvelope_HistorySearch) isGatewayEnvelope_Payload() {}
+
+func (*GatewayEnvelope_EngineRequest) isGatewayEnvelope_Payload() {}
+
 // An agent's reply, which repeats the request_id, or its push.
 type AgentEnvelope struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -1028,6 +1062,8 @@ type AgentEnvelope struct {
 	//	*AgentEnvelope_ImportDirectoryResp
 	//	*AgentEnvelope_CheckpointResp
 	//	*AgentEnvelope_TrajectoryFetchResp
+	//	*AgentEnvelope_HistorySearchResp
+	//	*AgentEnvelope_EngineResponse
 	Payload       isAgentEnvelope_Payload `protobuf_oneof:"payload"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1687,6 +1723,24 @@ func (x *AgentEnvelope) GetTrajectoryFetchResp() *TrajectoryFetchResponse {
 	return nil
 }
 
+func (x *AgentEnvelope) GetHistorySearchResp() *HistorySearchResponse {
+	if x != nil {
+		if x, ok := x.Payload.(*AgentEnvelope_HistorySearchResp); ok {
+			return x.HistorySearchResp
+		}
+	}
+	return nil
+}
+
+func (x *AgentEnvelope) GetEngineResponse() *EngineResponse {
+	if x != nil {
+		if x, ok := x.Payload.(*AgentEnvelope_EngineResponse); ok {
+			return x.EngineResponse
+		}
+	}
+	return nil
+}
+
 type isAgentEnvelope_Payload interface {
 	isAgentEnvelope_Payload()
 }
@@ -1959,6 +2013,14 @@ type AgentEnvelope_TrajectoryFetchResp struct {
 	TrajectoryFetchResp *TrajectoryFetchResponse `protobuf:"bytes,104,opt,name=trajectory_fetch_resp,json=trajectoryFetchResp,proto3,oneof"`
 }
 
+type AgentEnvelope_HistorySearchResp struct {
+	HistorySearchResp *HistorySearchResponse `protobuf:"bytes,1050,opt,name=history_search_resp,json=historySearchResp,proto3,oneof"`
+}
+
+type AgentEnvelope_EngineResponse struct {
+	EngineResponse *EngineResponse `protobuf:"bytes,1051,opt,name=engine_response,json=engineResponse,proto3,oneof"`
+}
+
 func (*AgentEnvelope_ChatEvent) isAgentEnvelope_Payload() {}
 
 func (*AgentEnvelope_CronManageResp) isAgentEnvelope_Payload() {}
@@ -2093,11 +2155,15 @@ func (*AgentEnvelope_CheckpointResp) isAgentEnvelope_Payload() {}
 
 func (*AgentEnvelope_TrajectoryFetchResp) isAgentEnvelope_Payload() {}
 
+func (*AgentEnvelope_HistorySearchResp) isAgentEnvelope_Payload() {}
+
+func (*AgentEnvelope_EngineResponse) isAgentEnvelope_Payload() {}
+
 var File_patchbay_v2_envelopes_proto protoreflect.FileDescriptor
 
 const file_patchbay_v2_envelopes_proto_rawDesc = "" +
 	"\n" +
-	"\x1bpatchbay/v2/envelopes.proto\x12\vpatchbay.v2\x1a\x1cpatchbay/v2/automation.proto\x1a\x16patchbay/v2/chat.proto\x1a\x17patchbay/v2/files.proto\x1a\x19patchbay/v2/history.proto\x1a\x19patchbay/v2/ingress.proto\x1a\x16patchbay/v2/link.proto\x1a\x1apatchbay/v2/settings.proto\x1a\x15patchbay/v2/ssh.proto\x1a\x1apatchbay/v2/terminal.proto\x1a\x19patchbay/v2/tunnels.proto\x1a\x19patchbay/v2/uploads.proto\x1a\x1bpatchbay/v2/workspace.proto\"\x8b!\n" +
+	"\x1bpatchbay/v2/envelopes.proto\x12\vpatchbay.v2\x1a\x1cpatchbay/v2/automation.proto\x1a\x16patchbay/v2/chat.proto\x1a\x19patchbay/v2/engines.proto\x1a\x17patchbay/v2/files.proto\x1a\x19patchbay/v2/history.proto\x1a\x19patchbay/v2/ingress.proto\x1a\x16patchbay/v2/link.proto\x1a\x1apatchbay/v2/settings.proto\x1a\x15patchbay/v2/ssh.proto\x1a\x1apatchbay/v2/terminal.proto\x1a\x19patchbay/v2/tunnels.proto\x1a\x19patchbay/v2/uploads.proto\x1a\x1bpatchbay/v2/workspace.proto\"\x9e\"\n" +
 	"\x0fGatewayEnvelope\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x01 \x01(\tR\trequestId\x12\x1c\n" +
@@ -2164,8 +2230,10 @@ const file_patchbay_v2_envelopes_proto_rawDesc = "" +
 	"\n" +
 	"checkpoint\x18b \x01(\v2\x1e.patchbay.v2.CheckpointRequestH\x00R\n" +
 	"checkpoint\x12P\n" +
-	"\x10trajectory_fetch\x18c \x01(\v2#.patchbay.v2.TrajectoryFetchRequestH\x00R\x0ftrajectoryFetchB\t\n" +
-	"\apayloadJ\x04\bC\x10DJ\x04\bD\x10EJ\x04\bE\x10FJ\x04\bJ\x10K\"\xa3,\n" +
+	"\x10trajectory_fetch\x18c \x01(\v2#.patchbay.v2.TrajectoryFetchRequestH\x00R\x0ftrajectoryFetch\x12K\n" +
+	"\x0ehistory_search\x18\x9a\b \x01(\v2!.patchbay.v2.HistorySearchRequestH\x00R\rhistorySearch\x12D\n" +
+	"\x0eengine_request\x18\x9b\b \x01(\v2\x1a.patchbay.v2.EngineRequestH\x00R\rengineRequestB\t\n" +
+	"\apayloadJ\x04\bC\x10DJ\x04\bD\x10EJ\x04\bE\x10FJ\x04\bJ\x10K\"\xc3-\n" +
 	"\rAgentEnvelope\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x01 \x01(\tR\trequestId\x12\x1c\n" +
@@ -2240,7 +2308,9 @@ const file_patchbay_v2_envelopes_proto_rawDesc = "" +
 	"\x1aworkspace_root_grants_resp\x18e \x01(\v2(.patchbay.v2.WorkspaceRootGrantsResponseH\x00R\x17workspaceRootGrantsResp\x12Z\n" +
 	"\x15import_directory_resp\x18f \x01(\v2$.patchbay.v2.ImportDirectoryResponseH\x00R\x13importDirectoryResp\x12J\n" +
 	"\x0fcheckpoint_resp\x18g \x01(\v2\x1f.patchbay.v2.CheckpointResponseH\x00R\x0echeckpointResp\x12Z\n" +
-	"\x15trajectory_fetch_resp\x18h \x01(\v2$.patchbay.v2.TrajectoryFetchResponseH\x00R\x13trajectoryFetchRespB\t\n" +
+	"\x15trajectory_fetch_resp\x18h \x01(\v2$.patchbay.v2.TrajectoryFetchResponseH\x00R\x13trajectoryFetchResp\x12U\n" +
+	"\x13history_search_resp\x18\x9a\b \x01(\v2\".patchbay.v2.HistorySearchResponseH\x00R\x11historySearchResp\x12G\n" +
+	"\x0fengine_response\x18\x9b\b \x01(\v2\x1b.patchbay.v2.EngineResponseH\x00R\x0eengineResponseB\t\n" +
 	"\apayloadJ\x04\bC\x10DJ\x04\bD\x10EJ\x04\bE\x10FJ\x04\bN\x10OB,Z*github.com/patchbay/patchbay/proto/pbb\x06proto3"
 
 var (
@@ -2313,72 +2383,76 @@ var file_patchbay_v2_envelopes_proto_goTypes = []any{
 	(*ImportDirectoryRequest)(nil),            // 53: patchbay.v2.ImportDirectoryRequest
 	(*CheckpointRequest)(nil),                 // 54: patchbay.v2.CheckpointRequest
 	(*TrajectoryFetchRequest)(nil),            // 55: patchbay.v2.TrajectoryFetchRequest
-	(*ChatEvent)(nil),                         // 56: patchbay.v2.ChatEvent
-	(*CronManageResponse)(nil),                // 57: patchbay.v2.CronManageResponse
-	(*HistoryListResponse)(nil),               // 58: patchbay.v2.HistoryListResponse
-	(*HistoryGetResponse)(nil),                // 59: patchbay.v2.HistoryGetResponse
-	(*HistoryRenameResponse)(nil),             // 60: patchbay.v2.HistoryRenameResponse
-	(*HistoryDeleteResponse)(nil),             // 61: patchbay.v2.HistoryDeleteResponse
-	(*HistorySyncEvent)(nil),                  // 62: patchbay.v2.HistorySyncEvent
-	(*HistoryPrefixResponse)(nil),             // 63: patchbay.v2.HistoryPrefixResponse
-	(*HistoryPinResponse)(nil),                // 64: patchbay.v2.HistoryPinResponse
-	(*HistoryShareGetResponse)(nil),           // 65: patchbay.v2.HistoryShareGetResponse
-	(*HistoryShareSetResponse)(nil),           // 66: patchbay.v2.HistoryShareSetResponse
-	(*HistoryShareResolveResponse)(nil),       // 67: patchbay.v2.HistoryShareResolveResponse
-	(*ProviderListResponse)(nil),              // 68: patchbay.v2.ProviderListResponse
-	(*SettingsGetResponse)(nil),               // 69: patchbay.v2.SettingsGetResponse
-	(*SettingsUpdateResponse)(nil),            // 70: patchbay.v2.SettingsUpdateResponse
-	(*SettingsSyncEvent)(nil),                 // 71: patchbay.v2.SettingsSyncEvent
-	(*SkillFilesListResponse)(nil),            // 72: patchbay.v2.SkillFilesListResponse
-	(*SkillMetadataReadResponse)(nil),         // 73: patchbay.v2.SkillMetadataReadResponse
-	(*SkillTextReadResponse)(nil),             // 74: patchbay.v2.SkillTextReadResponse
-	(*FileMentionListResponse)(nil),           // 75: patchbay.v2.FileMentionListResponse
-	(*UploadReadableFilesResponse)(nil),       // 76: patchbay.v2.UploadReadableFilesResponse
-	(*FsRootsResponse)(nil),                   // 77: patchbay.v2.FsRootsResponse
-	(*PongResponse)(nil),                      // 78: patchbay.v2.PongResponse
-	(*FsListDirsResponse)(nil),                // 79: patchbay.v2.FsListDirsResponse
-	(*UploadedImagePreviewResponse)(nil),      // 80: patchbay.v2.UploadedImagePreviewResponse
-	(*MemoryManageResponse)(nil),              // 81: patchbay.v2.MemoryManageResponse
-	(*SkillManageResponse)(nil),               // 82: patchbay.v2.SkillManageResponse
-	(*FsCreateProjectFolderResponse)(nil),     // 83: patchbay.v2.FsCreateProjectFolderResponse
-	(*HistoryWorkdirsResponse)(nil),           // 84: patchbay.v2.HistoryWorkdirsResponse
-	(*TerminalResponse)(nil),                  // 85: patchbay.v2.TerminalResponse
-	(*TerminalEvent)(nil),                     // 86: patchbay.v2.TerminalEvent
-	(*FsListResponse)(nil),                    // 87: patchbay.v2.FsListResponse
-	(*FsWriteTextResponse)(nil),               // 88: patchbay.v2.FsWriteTextResponse
-	(*FsCreateDirResponse)(nil),               // 89: patchbay.v2.FsCreateDirResponse
-	(*FsRenameResponse)(nil),                  // 90: patchbay.v2.FsRenameResponse
-	(*FsDeleteResponse)(nil),                  // 91: patchbay.v2.FsDeleteResponse
-	(*GitResponse)(nil),                       // 92: patchbay.v2.GitResponse
-	(*FsReadEditableTextResponse)(nil),        // 93: patchbay.v2.FsReadEditableTextResponse
-	(*FsReadWorkspaceImageResponse)(nil),      // 94: patchbay.v2.FsReadWorkspaceImageResponse
-	(*ChatControlEvent)(nil),                  // 95: patchbay.v2.ChatControlEvent
-	(*RuntimeStatusEvent)(nil),                // 96: patchbay.v2.RuntimeStatusEvent
-	(*SettingsResetSshKnownHostResponse)(nil), // 97: patchbay.v2.SettingsResetSshKnownHostResponse
-	(*SftpResponse)(nil),                      // 98: patchbay.v2.SftpResponse
-	(*SftpEvent)(nil),                         // 99: patchbay.v2.SftpEvent
-	(*ChatQueueResponse)(nil),                 // 100: patchbay.v2.ChatQueueResponse
-	(*ChatQueueEvent)(nil),                    // 101: patchbay.v2.ChatQueueEvent
-	(*ChatRuntimeSnapshot)(nil),               // 102: patchbay.v2.ChatRuntimeSnapshot
-	(*ProviderModelsResponse)(nil),            // 103: patchbay.v2.ProviderModelsResponse
-	(*TunnelDesiredState)(nil),                // 104: patchbay.v2.TunnelDesiredState
-	(*TunnelMutationResult)(nil),              // 105: patchbay.v2.TunnelMutationResult
-	(*TunnelProbeReport)(nil),                 // 106: patchbay.v2.TunnelProbeReport
-	(*WorkspaceActivityEvent)(nil),            // 107: patchbay.v2.WorkspaceActivityEvent
-	(*ManagedProcessResponse)(nil),            // 108: patchbay.v2.ManagedProcessResponse
-	(*ManagedProcessSnapshot)(nil),            // 109: patchbay.v2.ManagedProcessSnapshot
-	(*HistoryBranchResponse)(nil),             // 110: patchbay.v2.HistoryBranchResponse
-	(*ProviderUsageResponse)(nil),             // 111: patchbay.v2.ProviderUsageResponse
-	(*ChatIngressBatch)(nil),                  // 112: patchbay.v2.ChatIngressBatch
-	(*ChatIngressResume)(nil),                 // 113: patchbay.v2.ChatIngressResume
-	(*ChatIngressFragment)(nil),               // 114: patchbay.v2.ChatIngressFragment
-	(*ChatFileOpenResponse)(nil),              // 115: patchbay.v2.ChatFileOpenResponse
-	(*ErrorResponse)(nil),                     // 116: patchbay.v2.ErrorResponse
-	(*HistorySetCwdResponse)(nil),             // 117: patchbay.v2.HistorySetCwdResponse
-	(*WorkspaceRootGrantsResponse)(nil),       // 118: patchbay.v2.WorkspaceRootGrantsResponse
-	(*ImportDirectoryResponse)(nil),           // 119: patchbay.v2.ImportDirectoryResponse
-	(*CheckpointResponse)(nil),                // 120: patchbay.v2.CheckpointResponse
-	(*TrajectoryFetchResponse)(nil),           // 121: patchbay.v2.TrajectoryFetchResponse
+	(*HistorySearchRequest)(nil),              // 56: patchbay.v2.HistorySearchRequest
+	(*EngineRequest)(nil),                     // 57: patchbay.v2.EngineRequest
+	(*ChatEvent)(nil),                         // 58: patchbay.v2.ChatEvent
+	(*CronManageResponse)(nil),                // 59: patchbay.v2.CronManageResponse
+	(*HistoryListResponse)(nil),               // 60: patchbay.v2.HistoryListResponse
+	(*HistoryGetResponse)(nil),                // 61: patchbay.v2.HistoryGetResponse
+	(*HistoryRenameResponse)(nil),             // 62: patchbay.v2.HistoryRenameResponse
+	(*HistoryDeleteResponse)(nil),             // 63: patchbay.v2.HistoryDeleteResponse
+	(*HistorySyncEvent)(nil),                  // 64: patchbay.v2.HistorySyncEvent
+	(*HistoryPrefixResponse)(nil),             // 65: patchbay.v2.HistoryPrefixResponse
+	(*HistoryPinResponse)(nil),                // 66: patchbay.v2.HistoryPinResponse
+	(*HistoryShareGetResponse)(nil),           // 67: patchbay.v2.HistoryShareGetResponse
+	(*HistoryShareSetResponse)(nil),           // 68: patchbay.v2.HistoryShareSetResponse
+	(*HistoryShareResolveResponse)(nil),       // 69: patchbay.v2.HistoryShareResolveResponse
+	(*ProviderListResponse)(nil),              // 70: patchbay.v2.ProviderListResponse
+	(*SettingsGetResponse)(nil),               // 71: patchbay.v2.SettingsGetResponse
+	(*SettingsUpdateResponse)(nil),            // 72: patchbay.v2.SettingsUpdateResponse
+	(*SettingsSyncEvent)(nil),                 // 73: patchbay.v2.SettingsSyncEvent
+	(*SkillFilesListResponse)(nil),            // 74: patchbay.v2.SkillFilesListResponse
+	(*SkillMetadataReadResponse)(nil),         // 75: patchbay.v2.SkillMetadataReadResponse
+	(*SkillTextReadResponse)(nil),             // 76: patchbay.v2.SkillTextReadResponse
+	(*FileMentionListResponse)(nil),           // 77: patchbay.v2.FileMentionListResponse
+	(*UploadReadableFilesResponse)(nil),       // 78: patchbay.v2.UploadReadableFilesResponse
+	(*FsRootsResponse)(nil),                   // 79: patchbay.v2.FsRootsResponse
+	(*PongResponse)(nil),                      // 80: patchbay.v2.PongResponse
+	(*FsListDirsResponse)(nil),                // 81: patchbay.v2.FsListDirsResponse
+	(*UploadedImagePreviewResponse)(nil),      // 82: patchbay.v2.UploadedImagePreviewResponse
+	(*MemoryManageResponse)(nil),              // 83: patchbay.v2.MemoryManageResponse
+	(*SkillManageResponse)(nil),               // 84: patchbay.v2.SkillManageResponse
+	(*FsCreateProjectFolderResponse)(nil),     // 85: patchbay.v2.FsCreateProjectFolderResponse
+	(*HistoryWorkdirsResponse)(nil),           // 86: patchbay.v2.HistoryWorkdirsResponse
+	(*TerminalResponse)(nil),                  // 87: patchbay.v2.TerminalResponse
+	(*TerminalEvent)(nil),                     // 88: patchbay.v2.TerminalEvent
+	(*FsListResponse)(nil),                    // 89: patchbay.v2.FsListResponse
+	(*FsWriteTextResponse)(nil),               // 90: patchbay.v2.FsWriteTextResponse
+	(*FsCreateDirResponse)(nil),               // 91: patchbay.v2.FsCreateDirResponse
+	(*FsRenameResponse)(nil),                  // 92: patchbay.v2.FsRenameResponse
+	(*FsDeleteResponse)(nil),                  // 93: patchbay.v2.FsDeleteResponse
+	(*GitResponse)(nil),                       // 94: patchbay.v2.GitResponse
+	(*FsReadEditableTextResponse)(nil),        // 95: patchbay.v2.FsReadEditableTextResponse
+	(*FsReadWorkspaceImageResponse)(nil),      // 96: patchbay.v2.FsReadWorkspaceImageResponse
+	(*ChatControlEvent)(nil),                  // 97: patchbay.v2.ChatControlEvent
+	(*RuntimeStatusEvent)(nil),                // 98: patchbay.v2.RuntimeStatusEvent
+	(*SettingsResetSshKnownHostResponse)(nil), // 99: patchbay.v2.SettingsResetSshKnownHostResponse
+	(*SftpResponse)(nil),                      // 100: patchbay.v2.SftpResponse
+	(*SftpEvent)(nil),                         // 101: patchbay.v2.SftpEvent
+	(*ChatQueueResponse)(nil),                 // 102: patchbay.v2.ChatQueueResponse
+	(*ChatQueueEvent)(nil),                    // 103: patchbay.v2.ChatQueueEvent
+	(*ChatRuntimeSnapshot)(nil),               // 104: patchbay.v2.ChatRuntimeSnapshot
+	(*ProviderModelsResponse)(nil),            // 105: patchbay.v2.ProviderModelsResponse
+	(*TunnelDesiredState)(nil),                // 106: patchbay.v2.TunnelDesiredState
+	(*TunnelMutationResult)(nil),              // 107: patchbay.v2.TunnelMutationResult
+	(*TunnelProbeReport)(nil),                 // 108: patchbay.v2.TunnelProbeReport
+	(*WorkspaceActivityEvent)(nil),            // 109: patchbay.v2.WorkspaceActivityEvent
+	(*ManagedProcessResponse)(nil),            // 110: patchbay.v2.ManagedProcessResponse
+	(*ManagedProcessSnapshot)(nil),            // 111: patchbay.v2.ManagedProcessSnapshot
+	(*HistoryBranchResponse)(nil),             // 112: patchbay.v2.HistoryBranchResponse
+	(*ProviderUsageResponse)(nil),             // 113: patchbay.v2.ProviderUsageResponse
+	(*ChatIngressBatch)(nil),                  // 114: patchbay.v2.ChatIngressBatch
+	(*ChatIngressResume)(nil),                 // 115: patchbay.v2.ChatIngressResume
+	(*ChatIngressFragment)(nil),               // 116: patchbay.v2.ChatIngressFragment
+	(*ChatFileOpenResponse)(nil),              // 117: patchbay.v2.ChatFileOpenResponse
+	(*ErrorResponse)(nil),                     // 118: patchbay.v2.ErrorResponse
+	(*HistorySetCwdResponse)(nil),             // 119: patchbay.v2.HistorySetCwdResponse
+	(*WorkspaceRootGrantsResponse)(nil),       // 120: patchbay.v2.WorkspaceRootGrantsResponse
+	(*ImportDirectoryResponse)(nil),           // 121: patchbay.v2.ImportDirectoryResponse
+	(*CheckpointResponse)(nil),                // 122: patchbay.v2.CheckpointResponse
+	(*TrajectoryFetchResponse)(nil),           // 123: patchbay.v2.TrajectoryFetchResponse
+	(*HistorySearchResponse)(nil),             // 124: patchbay.v2.HistorySearchResponse
+	(*EngineResponse)(nil),                    // 125: patchbay.v2.EngineResponse
 }
 var file_patchbay_v2_envelopes_proto_depIdxs = []int32{
 	2,   // 0: patchbay.v2.GatewayEnvelope.chat_command:type_name -> patchbay.v2.ChatCommandRequest
@@ -2435,78 +2509,82 @@ var file_patchbay_v2_envelopes_proto_depIdxs = []int32{
 	53,  // 51: patchbay.v2.GatewayEnvelope.import_directory:type_name -> patchbay.v2.ImportDirectoryRequest
 	54,  // 52: patchbay.v2.GatewayEnvelope.checkpoint:type_name -> patchbay.v2.CheckpointRequest
 	55,  // 53: patchbay.v2.GatewayEnvelope.trajectory_fetch:type_name -> patchbay.v2.TrajectoryFetchRequest
-	56,  // 54: patchbay.v2.AgentEnvelope.chat_event:type_name -> patchbay.v2.ChatEvent
-	57,  // 55: patchbay.v2.AgentEnvelope.cron_manage_resp:type_name -> patchbay.v2.CronManageResponse
-	58,  // 56: patchbay.v2.AgentEnvelope.history_list_resp:type_name -> patchbay.v2.HistoryListResponse
-	59,  // 57: patchbay.v2.AgentEnvelope.history_get_resp:type_name -> patchbay.v2.HistoryGetResponse
-	60,  // 58: patchbay.v2.AgentEnvelope.history_rename_resp:type_name -> patchbay.v2.HistoryRenameResponse
-	61,  // 59: patchbay.v2.AgentEnvelope.history_delete_resp:type_name -> patchbay.v2.HistoryDeleteResponse
-	62,  // 60: patchbay.v2.AgentEnvelope.history_sync:type_name -> patchbay.v2.HistorySyncEvent
-	63,  // 61: patchbay.v2.AgentEnvelope.history_prefix_resp:type_name -> patchbay.v2.HistoryPrefixResponse
-	64,  // 62: patchbay.v2.AgentEnvelope.history_pin_resp:type_name -> patchbay.v2.HistoryPinResponse
-	65,  // 63: patchbay.v2.AgentEnvelope.history_share_get_resp:type_name -> patchbay.v2.HistoryShareGetResponse
-	66,  // 64: patchbay.v2.AgentEnvelope.history_share_set_resp:type_name -> patchbay.v2.HistoryShareSetResponse
-	67,  // 65: patchbay.v2.AgentEnvelope.history_share_resolve_resp:type_name -> patchbay.v2.HistoryShareResolveResponse
-	68,  // 66: patchbay.v2.AgentEnvelope.provider_list_resp:type_name -> patchbay.v2.ProviderListResponse
-	69,  // 67: patchbay.v2.AgentEnvelope.settings_get_resp:type_name -> patchbay.v2.SettingsGetResponse
-	70,  // 68: patchbay.v2.AgentEnvelope.settings_update_resp:type_name -> patchbay.v2.SettingsUpdateResponse
-	71,  // 69: patchbay.v2.AgentEnvelope.settings_sync:type_name -> patchbay.v2.SettingsSyncEvent
-	72,  // 70: patchbay.v2.AgentEnvelope.skill_files_list_resp:type_name -> patchbay.v2.SkillFilesListResponse
-	73,  // 71: patchbay.v2.AgentEnvelope.skill_metadata_read_resp:type_name -> patchbay.v2.SkillMetadataReadResponse
-	74,  // 72: patchbay.v2.AgentEnvelope.skill_text_read_resp:type_name -> patchbay.v2.SkillTextReadResponse
-	75,  // 73: patchbay.v2.AgentEnvelope.file_mention_list_resp:type_name -> patchbay.v2.FileMentionListResponse
-	76,  // 74: patchbay.v2.AgentEnvelope.upload_readable_files_resp:type_name -> patchbay.v2.UploadReadableFilesResponse
-	77,  // 75: patchbay.v2.AgentEnvelope.fs_roots_resp:type_name -> patchbay.v2.FsRootsResponse
-	78,  // 76: patchbay.v2.AgentEnvelope.pong:type_name -> patchbay.v2.PongResponse
-	79,  // 77: patchbay.v2.AgentEnvelope.fs_list_dirs_resp:type_name -> patchbay.v2.FsListDirsResponse
-	80,  // 78: patchbay.v2.AgentEnvelope.uploaded_image_preview_resp:type_name -> patchbay.v2.UploadedImagePreviewResponse
-	81,  // 79: patchbay.v2.AgentEnvelope.memory_manage_resp:type_name -> patchbay.v2.MemoryManageResponse
-	82,  // 80: patchbay.v2.AgentEnvelope.skill_manage_resp:type_name -> patchbay.v2.SkillManageResponse
-	83,  // 81: patchbay.v2.AgentEnvelope.fs_create_project_folder_resp:type_name -> patchbay.v2.FsCreateProjectFolderResponse
-	84,  // 82: patchbay.v2.AgentEnvelope.history_workdirs_resp:type_name -> patchbay.v2.HistoryWorkdirsResponse
-	85,  // 83: patchbay.v2.AgentEnvelope.terminal_response:type_name -> patchbay.v2.TerminalResponse
-	86,  // 84: patchbay.v2.AgentEnvelope.terminal_event:type_name -> patchbay.v2.TerminalEvent
-	87,  // 85: patchbay.v2.AgentEnvelope.fs_list_resp:type_name -> patchbay.v2.FsListResponse
-	88,  // 86: patchbay.v2.AgentEnvelope.fs_write_text_resp:type_name -> patchbay.v2.FsWriteTextResponse
-	89,  // 87: patchbay.v2.AgentEnvelope.fs_create_dir_resp:type_name -> patchbay.v2.FsCreateDirResponse
-	90,  // 88: patchbay.v2.AgentEnvelope.fs_rename_resp:type_name -> patchbay.v2.FsRenameResponse
-	91,  // 89: patchbay.v2.AgentEnvelope.fs_delete_resp:type_name -> patchbay.v2.FsDeleteResponse
-	92,  // 90: patchbay.v2.AgentEnvelope.git_response:type_name -> patchbay.v2.GitResponse
-	93,  // 91: patchbay.v2.AgentEnvelope.fs_read_editable_text_resp:type_name -> patchbay.v2.FsReadEditableTextResponse
-	94,  // 92: patchbay.v2.AgentEnvelope.fs_read_workspace_image_resp:type_name -> patchbay.v2.FsReadWorkspaceImageResponse
-	95,  // 93: patchbay.v2.AgentEnvelope.chat_control:type_name -> patchbay.v2.ChatControlEvent
-	96,  // 94: patchbay.v2.AgentEnvelope.runtime_status:type_name -> patchbay.v2.RuntimeStatusEvent
-	97,  // 95: patchbay.v2.AgentEnvelope.settings_reset_ssh_known_host_resp:type_name -> patchbay.v2.SettingsResetSshKnownHostResponse
-	98,  // 96: patchbay.v2.AgentEnvelope.sftp_response:type_name -> patchbay.v2.SftpResponse
-	99,  // 97: patchbay.v2.AgentEnvelope.sftp_event:type_name -> patchbay.v2.SftpEvent
-	100, // 98: patchbay.v2.AgentEnvelope.chat_queue_resp:type_name -> patchbay.v2.ChatQueueResponse
-	101, // 99: patchbay.v2.AgentEnvelope.chat_queue_event:type_name -> patchbay.v2.ChatQueueEvent
-	102, // 100: patchbay.v2.AgentEnvelope.chat_runtime_snapshot:type_name -> patchbay.v2.ChatRuntimeSnapshot
-	103, // 101: patchbay.v2.AgentEnvelope.provider_models_resp:type_name -> patchbay.v2.ProviderModelsResponse
-	104, // 102: patchbay.v2.AgentEnvelope.tunnel_desired:type_name -> patchbay.v2.TunnelDesiredState
-	105, // 103: patchbay.v2.AgentEnvelope.tunnel_mutation_result:type_name -> patchbay.v2.TunnelMutationResult
-	45,  // 104: patchbay.v2.AgentEnvelope.tunnel_frame:type_name -> patchbay.v2.TunnelFrame
-	106, // 105: patchbay.v2.AgentEnvelope.tunnel_probe_report:type_name -> patchbay.v2.TunnelProbeReport
-	107, // 106: patchbay.v2.AgentEnvelope.workspace_activity:type_name -> patchbay.v2.WorkspaceActivityEvent
-	108, // 107: patchbay.v2.AgentEnvelope.managed_process_response:type_name -> patchbay.v2.ManagedProcessResponse
-	109, // 108: patchbay.v2.AgentEnvelope.managed_process_snapshot:type_name -> patchbay.v2.ManagedProcessSnapshot
-	110, // 109: patchbay.v2.AgentEnvelope.history_branch_resp:type_name -> patchbay.v2.HistoryBranchResponse
-	111, // 110: patchbay.v2.AgentEnvelope.provider_usage_resp:type_name -> patchbay.v2.ProviderUsageResponse
-	112, // 111: patchbay.v2.AgentEnvelope.chat_ingress_batch:type_name -> patchbay.v2.ChatIngressBatch
-	113, // 112: patchbay.v2.AgentEnvelope.chat_ingress_resume:type_name -> patchbay.v2.ChatIngressResume
-	114, // 113: patchbay.v2.AgentEnvelope.chat_ingress_fragment:type_name -> patchbay.v2.ChatIngressFragment
-	115, // 114: patchbay.v2.AgentEnvelope.chat_file_open_resp:type_name -> patchbay.v2.ChatFileOpenResponse
-	116, // 115: patchbay.v2.AgentEnvelope.error:type_name -> patchbay.v2.ErrorResponse
-	117, // 116: patchbay.v2.AgentEnvelope.history_set_cwd_resp:type_name -> patchbay.v2.HistorySetCwdResponse
-	118, // 117: patchbay.v2.AgentEnvelope.workspace_root_grants_resp:type_name -> patchbay.v2.WorkspaceRootGrantsResponse
-	119, // 118: patchbay.v2.AgentEnvelope.import_directory_resp:type_name -> patchbay.v2.ImportDirectoryResponse
-	120, // 119: patchbay.v2.AgentEnvelope.checkpoint_resp:type_name -> patchbay.v2.CheckpointResponse
-	121, // 120: patchbay.v2.AgentEnvelope.trajectory_fetch_resp:type_name -> patchbay.v2.TrajectoryFetchResponse
-	121, // [121:121] is the sub-list for method output_type
-	121, // [121:121] is the sub-list for method input_type
-	121, // [121:121] is the sub-list for extension type_name
-	121, // [121:121] is the sub-list for extension extendee
-	0,   // [0:121] is the sub-list for field type_name
+	56,  // 54: patchbay.v2.GatewayEnvelope.history_search:type_name -> patchbay.v2.HistorySearchRequest
+	57,  // 55: patchbay.v2.GatewayEnvelope.engine_request:type_name -> patchbay.v2.EngineRequest
+	58,  // 56: patchbay.v2.AgentEnvelope.chat_event:type_name -> patchbay.v2.ChatEvent
+	59,  // 57: patchbay.v2.AgentEnvelope.cron_manage_resp:type_name -> patchbay.v2.CronManageResponse
+	60,  // 58: patchbay.v2.AgentEnvelope.history_list_resp:type_name -> patchbay.v2.HistoryListResponse
+	61,  // 59: patchbay.v2.AgentEnvelope.history_get_resp:type_name -> patchbay.v2.HistoryGetResponse
+	62,  // 60: patchbay.v2.AgentEnvelope.history_rename_resp:type_name -> patchbay.v2.HistoryRenameResponse
+	63,  // 61: patchbay.v2.AgentEnvelope.history_delete_resp:type_name -> patchbay.v2.HistoryDeleteResponse
+	64,  // 62: patchbay.v2.AgentEnvelope.history_sync:type_name -> patchbay.v2.HistorySyncEvent
+	65,  // 63: patchbay.v2.AgentEnvelope.history_prefix_resp:type_name -> patchbay.v2.HistoryPrefixResponse
+	66,  // 64: patchbay.v2.AgentEnvelope.history_pin_resp:type_name -> patchbay.v2.HistoryPinResponse
+	67,  // 65: patchbay.v2.AgentEnvelope.history_share_get_resp:type_name -> patchbay.v2.HistoryShareGetResponse
+	68,  // 66: patchbay.v2.AgentEnvelope.history_share_set_resp:type_name -> patchbay.v2.HistoryShareSetResponse
+	69,  // 67: patchbay.v2.AgentEnvelope.history_share_resolve_resp:type_name -> patchbay.v2.HistoryShareResolveResponse
+	70,  // 68: patchbay.v2.AgentEnvelope.provider_list_resp:type_name -> patchbay.v2.ProviderListResponse
+	71,  // 69: patchbay.v2.AgentEnvelope.settings_get_resp:type_name -> patchbay.v2.SettingsGetResponse
+	72,  // 70: patchbay.v2.AgentEnvelope.settings_update_resp:type_name -> patchbay.v2.SettingsUpdateResponse
+	73,  // 71: patchbay.v2.AgentEnvelope.settings_sync:type_name -> patchbay.v2.SettingsSyncEvent
+	74,  // 72: patchbay.v2.AgentEnvelope.skill_files_list_resp:type_name -> patchbay.v2.SkillFilesListResponse
+	75,  // 73: patchbay.v2.AgentEnvelope.skill_metadata_read_resp:type_name -> patchbay.v2.SkillMetadataReadResponse
+	76,  // 74: patchbay.v2.AgentEnvelope.skill_text_read_resp:type_name -> patchbay.v2.SkillTextReadResponse
+	77,  // 75: patchbay.v2.AgentEnvelope.file_mention_list_resp:type_name -> patchbay.v2.FileMentionListResponse
+	78,  // 76: patchbay.v2.AgentEnvelope.upload_readable_files_resp:type_name -> patchbay.v2.UploadReadableFilesResponse
+	79,  // 77: patchbay.v2.AgentEnvelope.fs_roots_resp:type_name -> patchbay.v2.FsRootsResponse
+	80,  // 78: patchbay.v2.AgentEnvelope.pong:type_name -> patchbay.v2.PongResponse
+	81,  // 79: patchbay.v2.AgentEnvelope.fs_list_dirs_resp:type_name -> patchbay.v2.FsListDirsResponse
+	82,  // 80: patchbay.v2.AgentEnvelope.uploaded_image_preview_resp:type_name -> patchbay.v2.UploadedImagePreviewResponse
+	83,  // 81: patchbay.v2.AgentEnvelope.memory_manage_resp:type_name -> patchbay.v2.MemoryManageResponse
+	84,  // 82: patchbay.v2.AgentEnvelope.skill_manage_resp:type_name -> patchbay.v2.SkillManageResponse
+	85,  // 83: patchbay.v2.AgentEnvelope.fs_create_project_folder_resp:type_name -> patchbay.v2.FsCreateProjectFolderResponse
+	86,  // 84: patchbay.v2.AgentEnvelope.history_workdirs_resp:type_name -> patchbay.v2.HistoryWorkdirsResponse
+	87,  // 85: patchbay.v2.AgentEnvelope.terminal_response:type_name -> patchbay.v2.TerminalResponse
+	88,  // 86: patchbay.v2.AgentEnvelope.terminal_event:type_name -> patchbay.v2.TerminalEvent
+	89,  // 87: patchbay.v2.AgentEnvelope.fs_list_resp:type_name -> patchbay.v2.FsListResponse
+	90,  // 88: patchbay.v2.AgentEnvelope.fs_write_text_resp:type_name -> patchbay.v2.FsWriteTextResponse
+	91,  // 89: patchbay.v2.AgentEnvelope.fs_create_dir_resp:type_name -> patchbay.v2.FsCreateDirResponse
+	92,  // 90: patchbay.v2.AgentEnvelope.fs_rename_resp:type_name -> patchbay.v2.FsRenameResponse
+	93,  // 91: patchbay.v2.AgentEnvelope.fs_delete_resp:type_name -> patchbay.v2.FsDeleteResponse
+	94,  // 92: patchbay.v2.AgentEnvelope.git_response:type_name -> patchbay.v2.GitResponse
+	95,  // 93: patchbay.v2.AgentEnvelope.fs_read_editable_text_resp:type_name -> patchbay.v2.FsReadEditableTextResponse
+	96,  // 94: patchbay.v2.AgentEnvelope.fs_read_workspace_image_resp:type_name -> patchbay.v2.FsReadWorkspaceImageResponse
+	97,  // 95: patchbay.v2.AgentEnvelope.chat_control:type_name -> patchbay.v2.ChatControlEvent
+	98,  // 96: patchbay.v2.AgentEnvelope.runtime_status:type_name -> patchbay.v2.RuntimeStatusEvent
+	99,  // 97: patchbay.v2.AgentEnvelope.settings_reset_ssh_known_host_resp:type_name -> patchbay.v2.SettingsResetSshKnownHostResponse
+	100, // 98: patchbay.v2.AgentEnvelope.sftp_response:type_name -> patchbay.v2.SftpResponse
+	101, // 99: patchbay.v2.AgentEnvelope.sftp_event:type_name -> patchbay.v2.SftpEvent
+	102, // 100: patchbay.v2.AgentEnvelope.chat_queue_resp:type_name -> patchbay.v2.ChatQueueResponse
+	103, // 101: patchbay.v2.AgentEnvelope.chat_queue_event:type_name -> patchbay.v2.ChatQueueEvent
+	104, // 102: patchbay.v2.AgentEnvelope.chat_runtime_snapshot:type_name -> patchbay.v2.ChatRuntimeSnapshot
+	105, // 103: patchbay.v2.AgentEnvelope.provider_models_resp:type_name -> patchbay.v2.ProviderModelsResponse
+	106, // 104: patchbay.v2.AgentEnvelope.tunnel_desired:type_name -> patchbay.v2.TunnelDesiredState
+	107, // 105: patchbay.v2.AgentEnvelope.tunnel_mutation_result:type_name -> patchbay.v2.TunnelMutationResult
+	45,  // 106: patchbay.v2.AgentEnvelope.tunnel_frame:type_name -> patchbay.v2.TunnelFrame
+	108, // 107: patchbay.v2.AgentEnvelope.tunnel_probe_report:type_name -> patchbay.v2.TunnelProbeReport
+	109, // 108: patchbay.v2.AgentEnvelope.workspace_activity:type_name -> patchbay.v2.WorkspaceActivityEvent
+	110, // 109: patchbay.v2.AgentEnvelope.managed_process_response:type_name -> patchbay.v2.ManagedProcessResponse
+	111, // 110: patchbay.v2.AgentEnvelope.managed_process_snapshot:type_name -> patchbay.v2.ManagedProcessSnapshot
+	112, // 111: patchbay.v2.AgentEnvelope.history_branch_resp:type_name -> patchbay.v2.HistoryBranchResponse
+	113, // 112: patchbay.v2.AgentEnvelope.provider_usage_resp:type_name -> patchbay.v2.ProviderUsageResponse
+	114, // 113: patchbay.v2.AgentEnvelope.chat_ingress_batch:type_name -> patchbay.v2.ChatIngressBatch
+	115, // 114: patchbay.v2.AgentEnvelope.chat_ingress_resume:type_name -> patchbay.v2.ChatIngressResume
+	116, // 115: patchbay.v2.AgentEnvelope.chat_ingress_fragment:type_name -> patchbay.v2.ChatIngressFragment
+	117, // 116: patchbay.v2.AgentEnvelope.chat_file_open_resp:type_name -> patchbay.v2.ChatFileOpenResponse
+	118, // 117: patchbay.v2.AgentEnvelope.error:type_name -> patchbay.v2.ErrorResponse
+	119, // 118: patchbay.v2.AgentEnvelope.history_set_cwd_resp:type_name -> patchbay.v2.HistorySetCwdResponse
+	120, // 119: patchbay.v2.AgentEnvelope.workspace_root_grants_resp:type_name -> patchbay.v2.WorkspaceRootGrantsResponse
+	121, // 120: patchbay.v2.AgentEnvelope.import_directory_resp:type_name -> patchbay.v2.ImportDirectoryResponse
+	122, // 121: patchbay.v2.AgentEnvelope.checkpoint_resp:type_name -> patchbay.v2.CheckpointResponse
+	123, // 122: patchbay.v2.AgentEnvelope.trajectory_fetch_resp:type_name -> patchbay.v2.TrajectoryFetchResponse
+	124, // 123: patchbay.v2.AgentEnvelope.history_search_resp:type_name -> patchbay.v2.HistorySearchResponse
+	125, // 124: patchbay.v2.AgentEnvelope.engine_response:type_name -> patchbay.v2.EngineResponse
+	125, // [125:125] is the sub-list for method output_type
+	125, // [125:125] is the sub-list for method input_type
+	125, // [125:125] is the sub-list for extension type_name
+	125, // [125:125] is the sub-list for extension extendee
+	0,   // [0:125] is the sub-list for field type_name
 }
 
 func init() { file_patchbay_v2_envelopes_proto_init() }
@@ -2516,6 +2594,7 @@ func file_patchbay_v2_envelopes_proto_init() {
 	}
 	file_patchbay_v2_automation_proto_init()
 	file_patchbay_v2_chat_proto_init()
+	file_patchbay_v2_engines_proto_init()
 	file_patchbay_v2_files_proto_init()
 	file_patchbay_v2_history_proto_init()
 	file_patchbay_v2_ingress_proto_init()
@@ -2581,6 +2660,8 @@ func file_patchbay_v2_envelopes_proto_init() {
 		(*GatewayEnvelope_ImportDirectory)(nil),
 		(*GatewayEnvelope_Checkpoint)(nil),
 		(*GatewayEnvelope_TrajectoryFetch)(nil),
+		(*GatewayEnvelope_HistorySearch)(nil),
+		(*GatewayEnvelope_EngineRequest)(nil),
 	}
 	file_patchbay_v2_envelopes_proto_msgTypes[1].OneofWrappers = []any{
 		(*AgentEnvelope_ChatEvent)(nil),
@@ -2650,6 +2731,8 @@ func file_patchbay_v2_envelopes_proto_init() {
 		(*AgentEnvelope_ImportDirectoryResp)(nil),
 		(*AgentEnvelope_CheckpointResp)(nil),
 		(*AgentEnvelope_TrajectoryFetchResp)(nil),
+		(*AgentEnvelope_HistorySearchResp)(nil),
+		(*AgentEnvelope_EngineResponse)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

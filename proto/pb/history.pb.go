@@ -39,8 +39,10 @@ type ConversationSummary struct {
 	PinnedAt          int64                  `protobuf:"varint,11,opt,name=pinned_at,json=pinnedAt,proto3" json:"pinned_at,omitempty"`
 	IsShared          bool                   `protobuf:"varint,12,opt,name=is_shared,json=isShared,proto3" json:"is_shared,omitempty"`
 	SelectedModelJson string                 `protobuf:"bytes,13,opt,name=selected_model_json,json=selectedModelJson,proto3" json:"selected_model_json,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// With PATCHBAY_ENGINES_V1: the mode that the engine was last in.
+	EngineMode    string `protobuf:"bytes,1050,opt,name=engine_mode,json=engineMode,proto3" json:"engine_mode,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ConversationSummary) Reset() {
@@ -160,6 +162,13 @@ func (x *ConversationSummary) GetIsShared() bool {
 func (x *ConversationSummary) GetSelectedModelJson() string {
 	if x != nil {
 		return x.SelectedModelJson
+	}
+	return ""
+}
+
+func (x *ConversationSummary) GetEngineMode() string {
+	if x != nil {
+		return x.EngineMode
 	}
 	return ""
 }
@@ -1044,6 +1053,157 @@ func (x *HistoryBranchResponse) GetConversation() *ConversationSummary {
 	return nil
 }
 
+// Looks for conversations whose title, or one turn of which, has all the words.
+type HistorySearchRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Query         string                 `protobuf:"bytes,1,opt,name=query,proto3" json:"query,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HistorySearchRequest) Reset() {
+	*x = HistorySearchRequest{}
+	mi := &file_patchbay_v2_history_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HistorySearchRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HistorySearchRequest) ProtoMessage() {}
+
+func (x *HistorySearchRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_patchbay_v2_history_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HistorySearchRequest.ProtoReflect.Descriptor instead.
+func (*HistorySearchRequest) Descriptor() ([]byte, []int) {
+	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *HistorySearchRequest) GetQuery() string {
+	if x != nil {
+		return x.Query
+	}
+	return ""
+}
+
+// The most recently updated conversations that match.
+type HistorySearchResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Hits          []*HistorySearchHit    `protobuf:"bytes,1,rep,name=hits,proto3" json:"hits,omitempty"`
+	Truncated     bool                   `protobuf:"varint,2,opt,name=truncated,proto3" json:"truncated,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HistorySearchResponse) Reset() {
+	*x = HistorySearchResponse{}
+	mi := &file_patchbay_v2_history_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HistorySearchResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HistorySearchResponse) ProtoMessage() {}
+
+func (x *HistorySearchResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_patchbay_v2_history_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HistorySearchResponse.ProtoReflect.Descriptor instead.
+func (*HistorySearchResponse) Descriptor() ([]byte, []int) {
+	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *HistorySearchResponse) GetHits() []*HistorySearchHit {
+	if x != nil {
+		return x.Hits
+	}
+	return nil
+}
+
+func (x *HistorySearchResponse) GetTruncated() bool {
+	if x != nil {
+		return x.Truncated
+	}
+	return false
+}
+
+// A conversation, and the text around the match unless that is in the title.
+type HistorySearchHit struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Conversation  *ConversationSummary   `protobuf:"bytes,1,opt,name=conversation,proto3" json:"conversation,omitempty"`
+	Snippet       string                 `protobuf:"bytes,2,opt,name=snippet,proto3" json:"snippet,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HistorySearchHit) Reset() {
+	*x = HistorySearchHit{}
+	mi := &file_patchbay_v2_history_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HistorySearchHit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HistorySearchHit) ProtoMessage() {}
+
+func (x *HistorySearchHit) ProtoReflect() protoreflect.Message {
+	mi := &file_patchbay_v2_history_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HistorySearchHit.ProtoReflect.Descriptor instead.
+func (*HistorySearchHit) Descriptor() ([]byte, []int) {
+	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *HistorySearchHit) GetConversation() *ConversationSummary {
+	if x != nil {
+		return x.Conversation
+	}
+	return nil
+}
+
+func (x *HistorySearchHit) GetSnippet() string {
+	if x != nil {
+		return x.Snippet
+	}
+	return ""
+}
+
 // Asks which folders have conversations.
 type HistoryWorkdirsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1053,7 +1213,7 @@ type HistoryWorkdirsRequest struct {
 
 func (x *HistoryWorkdirsRequest) Reset() {
 	*x = HistoryWorkdirsRequest{}
-	mi := &file_patchbay_v2_history_proto_msgTypes[17]
+	mi := &file_patchbay_v2_history_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1065,7 +1225,7 @@ func (x *HistoryWorkdirsRequest) String() string {
 func (*HistoryWorkdirsRequest) ProtoMessage() {}
 
 func (x *HistoryWorkdirsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_patchbay_v2_history_proto_msgTypes[17]
+	mi := &file_patchbay_v2_history_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1078,7 +1238,7 @@ func (x *HistoryWorkdirsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HistoryWorkdirsRequest.ProtoReflect.Descriptor instead.
 func (*HistoryWorkdirsRequest) Descriptor() ([]byte, []int) {
-	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{17}
+	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{20}
 }
 
 // Folders, latest first.
@@ -1091,7 +1251,7 @@ type HistoryWorkdirsResponse struct {
 
 func (x *HistoryWorkdirsResponse) Reset() {
 	*x = HistoryWorkdirsResponse{}
-	mi := &file_patchbay_v2_history_proto_msgTypes[18]
+	mi := &file_patchbay_v2_history_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1103,7 +1263,7 @@ func (x *HistoryWorkdirsResponse) String() string {
 func (*HistoryWorkdirsResponse) ProtoMessage() {}
 
 func (x *HistoryWorkdirsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_patchbay_v2_history_proto_msgTypes[18]
+	mi := &file_patchbay_v2_history_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1116,7 +1276,7 @@ func (x *HistoryWorkdirsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HistoryWorkdirsResponse.ProtoReflect.Descriptor instead.
 func (*HistoryWorkdirsResponse) Descriptor() ([]byte, []int) {
-	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{18}
+	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *HistoryWorkdirsResponse) GetWorkdirs() []*HistoryWorkdirSummary {
@@ -1138,7 +1298,7 @@ type HistoryWorkdirSummary struct {
 
 func (x *HistoryWorkdirSummary) Reset() {
 	*x = HistoryWorkdirSummary{}
-	mi := &file_patchbay_v2_history_proto_msgTypes[19]
+	mi := &file_patchbay_v2_history_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1150,7 +1310,7 @@ func (x *HistoryWorkdirSummary) String() string {
 func (*HistoryWorkdirSummary) ProtoMessage() {}
 
 func (x *HistoryWorkdirSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_patchbay_v2_history_proto_msgTypes[19]
+	mi := &file_patchbay_v2_history_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1163,7 +1323,7 @@ func (x *HistoryWorkdirSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HistoryWorkdirSummary.ProtoReflect.Descriptor instead.
 func (*HistoryWorkdirSummary) Descriptor() ([]byte, []int) {
-	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{19}
+	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *HistoryWorkdirSummary) GetPath() string {
@@ -1199,7 +1359,7 @@ type HistorySyncEvent struct {
 
 func (x *HistorySyncEvent) Reset() {
 	*x = HistorySyncEvent{}
-	mi := &file_patchbay_v2_history_proto_msgTypes[20]
+	mi := &file_patchbay_v2_history_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1211,7 +1371,7 @@ func (x *HistorySyncEvent) String() string {
 func (*HistorySyncEvent) ProtoMessage() {}
 
 func (x *HistorySyncEvent) ProtoReflect() protoreflect.Message {
-	mi := &file_patchbay_v2_history_proto_msgTypes[20]
+	mi := &file_patchbay_v2_history_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1224,7 +1384,7 @@ func (x *HistorySyncEvent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HistorySyncEvent.ProtoReflect.Descriptor instead.
 func (*HistorySyncEvent) Descriptor() ([]byte, []int) {
-	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{20}
+	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *HistorySyncEvent) GetKind() string {
@@ -1263,7 +1423,7 @@ type HistoryShareStatus struct {
 
 func (x *HistoryShareStatus) Reset() {
 	*x = HistoryShareStatus{}
-	mi := &file_patchbay_v2_history_proto_msgTypes[21]
+	mi := &file_patchbay_v2_history_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1275,7 +1435,7 @@ func (x *HistoryShareStatus) String() string {
 func (*HistoryShareStatus) ProtoMessage() {}
 
 func (x *HistoryShareStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_patchbay_v2_history_proto_msgTypes[21]
+	mi := &file_patchbay_v2_history_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1288,7 +1448,7 @@ func (x *HistoryShareStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HistoryShareStatus.ProtoReflect.Descriptor instead.
 func (*HistoryShareStatus) Descriptor() ([]byte, []int) {
-	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{21}
+	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *HistoryShareStatus) GetConversationId() string {
@@ -1343,7 +1503,7 @@ type HistoryShareGetRequest struct {
 
 func (x *HistoryShareGetRequest) Reset() {
 	*x = HistoryShareGetRequest{}
-	mi := &file_patchbay_v2_history_proto_msgTypes[22]
+	mi := &file_patchbay_v2_history_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1355,7 +1515,7 @@ func (x *HistoryShareGetRequest) String() string {
 func (*HistoryShareGetRequest) ProtoMessage() {}
 
 func (x *HistoryShareGetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_patchbay_v2_history_proto_msgTypes[22]
+	mi := &file_patchbay_v2_history_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1368,7 +1528,7 @@ func (x *HistoryShareGetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HistoryShareGetRequest.ProtoReflect.Descriptor instead.
 func (*HistoryShareGetRequest) Descriptor() ([]byte, []int) {
-	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{22}
+	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *HistoryShareGetRequest) GetConversationId() string {
@@ -1388,7 +1548,7 @@ type HistoryShareGetResponse struct {
 
 func (x *HistoryShareGetResponse) Reset() {
 	*x = HistoryShareGetResponse{}
-	mi := &file_patchbay_v2_history_proto_msgTypes[23]
+	mi := &file_patchbay_v2_history_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1400,7 +1560,7 @@ func (x *HistoryShareGetResponse) String() string {
 func (*HistoryShareGetResponse) ProtoMessage() {}
 
 func (x *HistoryShareGetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_patchbay_v2_history_proto_msgTypes[23]
+	mi := &file_patchbay_v2_history_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1413,7 +1573,7 @@ func (x *HistoryShareGetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HistoryShareGetResponse.ProtoReflect.Descriptor instead.
 func (*HistoryShareGetResponse) Descriptor() ([]byte, []int) {
-	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{23}
+	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *HistoryShareGetResponse) GetShare() *HistoryShareStatus {
@@ -1435,7 +1595,7 @@ type HistoryShareSetRequest struct {
 
 func (x *HistoryShareSetRequest) Reset() {
 	*x = HistoryShareSetRequest{}
-	mi := &file_patchbay_v2_history_proto_msgTypes[24]
+	mi := &file_patchbay_v2_history_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1447,7 +1607,7 @@ func (x *HistoryShareSetRequest) String() string {
 func (*HistoryShareSetRequest) ProtoMessage() {}
 
 func (x *HistoryShareSetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_patchbay_v2_history_proto_msgTypes[24]
+	mi := &file_patchbay_v2_history_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1460,7 +1620,7 @@ func (x *HistoryShareSetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HistoryShareSetRequest.ProtoReflect.Descriptor instead.
 func (*HistoryShareSetRequest) Descriptor() ([]byte, []int) {
-	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{24}
+	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *HistoryShareSetRequest) GetConversationId() string {
@@ -1494,7 +1654,7 @@ type HistoryShareSetResponse struct {
 
 func (x *HistoryShareSetResponse) Reset() {
 	*x = HistoryShareSetResponse{}
-	mi := &file_patchbay_v2_history_proto_msgTypes[25]
+	mi := &file_patchbay_v2_history_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1506,7 +1666,7 @@ func (x *HistoryShareSetResponse) String() string {
 func (*HistoryShareSetResponse) ProtoMessage() {}
 
 func (x *HistoryShareSetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_patchbay_v2_history_proto_msgTypes[25]
+	mi := &file_patchbay_v2_history_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1519,7 +1679,7 @@ func (x *HistoryShareSetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HistoryShareSetResponse.ProtoReflect.Descriptor instead.
 func (*HistoryShareSetResponse) Descriptor() ([]byte, []int) {
-	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{25}
+	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *HistoryShareSetResponse) GetShare() *HistoryShareStatus {
@@ -1539,7 +1699,7 @@ type HistoryShareResolveRequest struct {
 
 func (x *HistoryShareResolveRequest) Reset() {
 	*x = HistoryShareResolveRequest{}
-	mi := &file_patchbay_v2_history_proto_msgTypes[26]
+	mi := &file_patchbay_v2_history_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1551,7 +1711,7 @@ func (x *HistoryShareResolveRequest) String() string {
 func (*HistoryShareResolveRequest) ProtoMessage() {}
 
 func (x *HistoryShareResolveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_patchbay_v2_history_proto_msgTypes[26]
+	mi := &file_patchbay_v2_history_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1564,7 +1724,7 @@ func (x *HistoryShareResolveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HistoryShareResolveRequest.ProtoReflect.Descriptor instead.
 func (*HistoryShareResolveRequest) Descriptor() ([]byte, []int) {
-	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{26}
+	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *HistoryShareResolveRequest) GetToken() string {
@@ -1588,7 +1748,7 @@ type HistoryShareResolveResponse struct {
 
 func (x *HistoryShareResolveResponse) Reset() {
 	*x = HistoryShareResolveResponse{}
-	mi := &file_patchbay_v2_history_proto_msgTypes[27]
+	mi := &file_patchbay_v2_history_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1600,7 +1760,7 @@ func (x *HistoryShareResolveResponse) String() string {
 func (*HistoryShareResolveResponse) ProtoMessage() {}
 
 func (x *HistoryShareResolveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_patchbay_v2_history_proto_msgTypes[27]
+	mi := &file_patchbay_v2_history_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1613,7 +1773,7 @@ func (x *HistoryShareResolveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HistoryShareResolveResponse.ProtoReflect.Descriptor instead.
 func (*HistoryShareResolveResponse) Descriptor() ([]byte, []int) {
-	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{27}
+	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *HistoryShareResolveResponse) GetConversationId() string {
@@ -1666,7 +1826,7 @@ type TrajectoryFetchRequest struct {
 
 func (x *TrajectoryFetchRequest) Reset() {
 	*x = TrajectoryFetchRequest{}
-	mi := &file_patchbay_v2_history_proto_msgTypes[28]
+	mi := &file_patchbay_v2_history_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1678,7 +1838,7 @@ func (x *TrajectoryFetchRequest) String() string {
 func (*TrajectoryFetchRequest) ProtoMessage() {}
 
 func (x *TrajectoryFetchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_patchbay_v2_history_proto_msgTypes[28]
+	mi := &file_patchbay_v2_history_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1691,7 +1851,7 @@ func (x *TrajectoryFetchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TrajectoryFetchRequest.ProtoReflect.Descriptor instead.
 func (*TrajectoryFetchRequest) Descriptor() ([]byte, []int) {
-	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{28}
+	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *TrajectoryFetchRequest) GetConversationId() string {
@@ -1754,7 +1914,7 @@ type TrajectoryFetchResponse struct {
 
 func (x *TrajectoryFetchResponse) Reset() {
 	*x = TrajectoryFetchResponse{}
-	mi := &file_patchbay_v2_history_proto_msgTypes[29]
+	mi := &file_patchbay_v2_history_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1766,7 +1926,7 @@ func (x *TrajectoryFetchResponse) String() string {
 func (*TrajectoryFetchResponse) ProtoMessage() {}
 
 func (x *TrajectoryFetchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_patchbay_v2_history_proto_msgTypes[29]
+	mi := &file_patchbay_v2_history_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1779,7 +1939,7 @@ func (x *TrajectoryFetchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TrajectoryFetchResponse.ProtoReflect.Descriptor instead.
 func (*TrajectoryFetchResponse) Descriptor() ([]byte, []int) {
-	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{29}
+	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *TrajectoryFetchResponse) GetConversationId() string {
@@ -1858,7 +2018,7 @@ type TrajectorySectionPayload struct {
 
 func (x *TrajectorySectionPayload) Reset() {
 	*x = TrajectorySectionPayload{}
-	mi := &file_patchbay_v2_history_proto_msgTypes[30]
+	mi := &file_patchbay_v2_history_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1870,7 +2030,7 @@ func (x *TrajectorySectionPayload) String() string {
 func (*TrajectorySectionPayload) ProtoMessage() {}
 
 func (x *TrajectorySectionPayload) ProtoReflect() protoreflect.Message {
-	mi := &file_patchbay_v2_history_proto_msgTypes[30]
+	mi := &file_patchbay_v2_history_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1883,7 +2043,7 @@ func (x *TrajectorySectionPayload) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TrajectorySectionPayload.ProtoReflect.Descriptor instead.
 func (*TrajectorySectionPayload) Descriptor() ([]byte, []int) {
-	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{30}
+	return file_patchbay_v2_history_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *TrajectorySectionPayload) GetSectionId() string {
@@ -1918,7 +2078,7 @@ var File_patchbay_v2_history_proto protoreflect.FileDescriptor
 
 const file_patchbay_v2_history_proto_rawDesc = "" +
 	"\n" +
-	"\x19patchbay/v2/history.proto\x12\vpatchbay.v2\x1a\x16patchbay/v2/chat.proto\"\x8d\x03\n" +
+	"\x19patchbay/v2/history.proto\x12\vpatchbay.v2\x1a\x16patchbay/v2/chat.proto\"\xaf\x03\n" +
 	"\x13ConversationSummary\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12\x1d\n" +
@@ -1937,7 +2097,9 @@ const file_patchbay_v2_history_proto_rawDesc = "" +
 	" \x01(\bR\bisPinned\x12\x1b\n" +
 	"\tpinned_at\x18\v \x01(\x03R\bpinnedAt\x12\x1b\n" +
 	"\tis_shared\x18\f \x01(\bR\bisShared\x12.\n" +
-	"\x13selected_model_json\x18\r \x01(\tR\x11selectedModelJson\"t\n" +
+	"\x13selected_model_json\x18\r \x01(\tR\x11selectedModelJson\x12 \n" +
+	"\vengine_mode\x18\x9a\b \x01(\tR\n" +
+	"engineMode\"t\n" +
 	"\x12HistoryListRequest\x12\x12\n" +
 	"\x04page\x18\x01 \x01(\x05R\x04page\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x10\n" +
@@ -1990,7 +2152,15 @@ const file_patchbay_v2_history_proto_rawDesc = "" +
 	"\x0fconversation_id\x18\x01 \x01(\tR\x0econversationId\x12E\n" +
 	"\x10base_message_ref\x18\x02 \x01(\v2\x1b.patchbay.v2.ChatMessageRefR\x0ebaseMessageRef\"]\n" +
 	"\x15HistoryBranchResponse\x12D\n" +
-	"\fconversation\x18\x01 \x01(\v2 .patchbay.v2.ConversationSummaryR\fconversation\"\x18\n" +
+	"\fconversation\x18\x01 \x01(\v2 .patchbay.v2.ConversationSummaryR\fconversation\",\n" +
+	"\x14HistorySearchRequest\x12\x14\n" +
+	"\x05query\x18\x01 \x01(\tR\x05query\"h\n" +
+	"\x15HistorySearchResponse\x121\n" +
+	"\x04hits\x18\x01 \x03(\v2\x1d.patchbay.v2.HistorySearchHitR\x04hits\x12\x1c\n" +
+	"\ttruncated\x18\x02 \x01(\bR\ttruncated\"r\n" +
+	"\x10HistorySearchHit\x12D\n" +
+	"\fconversation\x18\x01 \x01(\v2 .patchbay.v2.ConversationSummaryR\fconversation\x12\x18\n" +
+	"\asnippet\x18\x02 \x01(\tR\asnippet\"\x18\n" +
 	"\x16HistoryWorkdirsRequest\"Y\n" +
 	"\x17HistoryWorkdirsResponse\x12>\n" +
 	"\bworkdirs\x18\x01 \x03(\v2\".patchbay.v2.HistoryWorkdirSummaryR\bworkdirs\"y\n" +
@@ -2070,7 +2240,7 @@ func file_patchbay_v2_history_proto_rawDescGZIP() []byte {
 	return file_patchbay_v2_history_proto_rawDescData
 }
 
-var file_patchbay_v2_history_proto_msgTypes = make([]protoimpl.MessageInfo, 31)
+var file_patchbay_v2_history_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
 var file_patchbay_v2_history_proto_goTypes = []any{
 	(*ConversationSummary)(nil),         // 0: patchbay.v2.ConversationSummary
 	(*HistoryListRequest)(nil),          // 1: patchbay.v2.HistoryListRequest
@@ -2089,43 +2259,48 @@ var file_patchbay_v2_history_proto_goTypes = []any{
 	(*HistorySetCwdResponse)(nil),       // 14: patchbay.v2.HistorySetCwdResponse
 	(*HistoryBranchRequest)(nil),        // 15: patchbay.v2.HistoryBranchRequest
 	(*HistoryBranchResponse)(nil),       // 16: patchbay.v2.HistoryBranchResponse
-	(*HistoryWorkdirsRequest)(nil),      // 17: patchbay.v2.HistoryWorkdirsRequest
-	(*HistoryWorkdirsResponse)(nil),     // 18: patchbay.v2.HistoryWorkdirsResponse
-	(*HistoryWorkdirSummary)(nil),       // 19: patchbay.v2.HistoryWorkdirSummary
-	(*HistorySyncEvent)(nil),            // 20: patchbay.v2.HistorySyncEvent
-	(*HistoryShareStatus)(nil),          // 21: patchbay.v2.HistoryShareStatus
-	(*HistoryShareGetRequest)(nil),      // 22: patchbay.v2.HistoryShareGetRequest
-	(*HistoryShareGetResponse)(nil),     // 23: patchbay.v2.HistoryShareGetResponse
-	(*HistoryShareSetRequest)(nil),      // 24: patchbay.v2.HistoryShareSetRequest
-	(*HistoryShareSetResponse)(nil),     // 25: patchbay.v2.HistoryShareSetResponse
-	(*HistoryShareResolveRequest)(nil),  // 26: patchbay.v2.HistoryShareResolveRequest
-	(*HistoryShareResolveResponse)(nil), // 27: patchbay.v2.HistoryShareResolveResponse
-	(*TrajectoryFetchRequest)(nil),      // 28: patchbay.v2.TrajectoryFetchRequest
-	(*TrajectoryFetchResponse)(nil),     // 29: patchbay.v2.TrajectoryFetchResponse
-	(*TrajectorySectionPayload)(nil),    // 30: patchbay.v2.TrajectorySectionPayload
-	(*ChatMessageRef)(nil),              // 31: patchbay.v2.ChatMessageRef
+	(*HistorySearchRequest)(nil),        // 17: patchbay.v2.HistorySearchRequest
+	(*HistorySearchResponse)(nil),       // 18: patchbay.v2.HistorySearchResponse
+	(*HistorySearchHit)(nil),            // 19: patchbay.v2.HistorySearchHit
+	(*HistoryWorkdirsRequest)(nil),      // 20: patchbay.v2.HistoryWorkdirsRequest
+	(*HistoryWorkdirsResponse)(nil),     // 21: patchbay.v2.HistoryWorkdirsResponse
+	(*HistoryWorkdirSummary)(nil),       // 22: patchbay.v2.HistoryWorkdirSummary
+	(*HistorySyncEvent)(nil),            // 23: patchbay.v2.HistorySyncEvent
+	(*HistoryShareStatus)(nil),          // 24: patchbay.v2.HistoryShareStatus
+	(*HistoryShareGetRequest)(nil),      // 25: patchbay.v2.HistoryShareGetRequest
+	(*HistoryShareGetResponse)(nil),     // 26: patchbay.v2.HistoryShareGetResponse
+	(*HistoryShareSetRequest)(nil),      // 27: patchbay.v2.HistoryShareSetRequest
+	(*HistoryShareSetResponse)(nil),     // 28: patchbay.v2.HistoryShareSetResponse
+	(*HistoryShareResolveRequest)(nil),  // 29: patchbay.v2.HistoryShareResolveRequest
+	(*HistoryShareResolveResponse)(nil), // 30: patchbay.v2.HistoryShareResolveResponse
+	(*TrajectoryFetchRequest)(nil),      // 31: patchbay.v2.TrajectoryFetchRequest
+	(*TrajectoryFetchResponse)(nil),     // 32: patchbay.v2.TrajectoryFetchResponse
+	(*TrajectorySectionPayload)(nil),    // 33: patchbay.v2.TrajectorySectionPayload
+	(*ChatMessageRef)(nil),              // 34: patchbay.v2.ChatMessageRef
 }
 var file_patchbay_v2_history_proto_depIdxs = []int32{
 	0,  // 0: patchbay.v2.HistoryListResponse.conversations:type_name -> patchbay.v2.ConversationSummary
 	0,  // 1: patchbay.v2.HistoryGetResponse.conversation:type_name -> patchbay.v2.ConversationSummary
-	31, // 2: patchbay.v2.HistoryPrefixRequest.base_message_ref:type_name -> patchbay.v2.ChatMessageRef
+	34, // 2: patchbay.v2.HistoryPrefixRequest.base_message_ref:type_name -> patchbay.v2.ChatMessageRef
 	0,  // 3: patchbay.v2.HistoryPrefixResponse.conversation:type_name -> patchbay.v2.ConversationSummary
 	0,  // 4: patchbay.v2.HistoryRenameResponse.conversation:type_name -> patchbay.v2.ConversationSummary
 	0,  // 5: patchbay.v2.HistoryPinResponse.conversation:type_name -> patchbay.v2.ConversationSummary
 	0,  // 6: patchbay.v2.HistorySetCwdResponse.conversation:type_name -> patchbay.v2.ConversationSummary
-	31, // 7: patchbay.v2.HistoryBranchRequest.base_message_ref:type_name -> patchbay.v2.ChatMessageRef
+	34, // 7: patchbay.v2.HistoryBranchRequest.base_message_ref:type_name -> patchbay.v2.ChatMessageRef
 	0,  // 8: patchbay.v2.HistoryBranchResponse.conversation:type_name -> patchbay.v2.ConversationSummary
-	19, // 9: patchbay.v2.HistoryWorkdirsResponse.workdirs:type_name -> patchbay.v2.HistoryWorkdirSummary
-	0,  // 10: patchbay.v2.HistorySyncEvent.conversation:type_name -> patchbay.v2.ConversationSummary
-	21, // 11: patchbay.v2.HistoryShareGetResponse.share:type_name -> patchbay.v2.HistoryShareStatus
-	21, // 12: patchbay.v2.HistoryShareSetResponse.share:type_name -> patchbay.v2.HistoryShareStatus
-	0,  // 13: patchbay.v2.HistoryShareResolveResponse.conversation:type_name -> patchbay.v2.ConversationSummary
-	30, // 14: patchbay.v2.TrajectoryFetchResponse.sections:type_name -> patchbay.v2.TrajectorySectionPayload
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	19, // 9: patchbay.v2.HistorySearchResponse.hits:type_name -> patchbay.v2.HistorySearchHit
+	0,  // 10: patchbay.v2.HistorySearchHit.conversation:type_name -> patchbay.v2.ConversationSummary
+	22, // 11: patchbay.v2.HistoryWorkdirsResponse.workdirs:type_name -> patchbay.v2.HistoryWorkdirSummary
+	0,  // 12: patchbay.v2.HistorySyncEvent.conversation:type_name -> patchbay.v2.ConversationSummary
+	24, // 13: patchbay.v2.HistoryShareGetResponse.share:type_name -> patchbay.v2.HistoryShareStatus
+	24, // 14: patchbay.v2.HistoryShareSetResponse.share:type_name -> patchbay.v2.HistoryShareStatus
+	0,  // 15: patchbay.v2.HistoryShareResolveResponse.conversation:type_name -> patchbay.v2.ConversationSummary
+	33, // 16: patchbay.v2.TrajectoryFetchResponse.sections:type_name -> patchbay.v2.TrajectorySectionPayload
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_patchbay_v2_history_proto_init() }
@@ -2134,15 +2309,15 @@ func file_patchbay_v2_history_proto_init() {
 		return
 	}
 	file_patchbay_v2_chat_proto_init()
-	file_patchbay_v2_history_proto_msgTypes[24].OneofWrappers = []any{}
-	file_patchbay_v2_history_proto_msgTypes[28].OneofWrappers = []any{}
+	file_patchbay_v2_history_proto_msgTypes[27].OneofWrappers = []any{}
+	file_patchbay_v2_history_proto_msgTypes[31].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_patchbay_v2_history_proto_rawDesc), len(file_patchbay_v2_history_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   31,
+			NumMessages:   34,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

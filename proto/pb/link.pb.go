@@ -608,8 +608,10 @@ type StatusEvent struct {
 	RuntimeVisible        bool                   `protobuf:"varint,12,opt,name=runtime_visible,json=runtimeVisible,proto3" json:"runtime_visible,omitempty"`
 	RuntimeActiveRunCount uint32                 `protobuf:"varint,13,opt,name=runtime_active_run_count,json=runtimeActiveRunCount,proto3" json:"runtime_active_run_count,omitempty"`
 	Name                  string                 `protobuf:"bytes,14,opt,name=name,proto3" json:"name,omitempty"`
-	unknownFields         protoimpl.UnknownFields
-	sizeCache             protoimpl.SizeCache
+	// With PATCHBAY_AGENT_CAPABILITIES_V1: those in the agent's hello that begin with PATCHBAY_.
+	AgentCapabilities []string `protobuf:"bytes,1050,rep,name=agent_capabilities,json=agentCapabilities,proto3" json:"agent_capabilities,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *StatusEvent) Reset() {
@@ -740,6 +742,13 @@ func (x *StatusEvent) GetName() string {
 	return ""
 }
 
+func (x *StatusEvent) GetAgentCapabilities() []string {
+	if x != nil {
+		return x.AgentCapabilities
+	}
+	return nil
+}
+
 // Asks for every agent that the gateway knows.
 type AgentListRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -861,7 +870,7 @@ const file_patchbay_v2_link_proto_rawDesc = "" +
 	"\rErrorResponse\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\x05R\x04code\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\"\x12\n" +
-	"\x10StatusGetRequest\"\xa0\x04\n" +
+	"\x10StatusGetRequest\"\xd0\x04\n" +
 	"\vStatusEvent\x12\x16\n" +
 	"\x06online\x18\x01 \x01(\bR\x06online\x12\x1f\n" +
 	"\vagent_ready\x18\x02 \x01(\bR\n" +
@@ -879,7 +888,8 @@ const file_patchbay_v2_link_proto_rawDesc = "" +
 	"\x11runtime_worker_id\x18\v \x01(\tR\x0fruntimeWorkerId\x12'\n" +
 	"\x0fruntime_visible\x18\f \x01(\bR\x0eruntimeVisible\x127\n" +
 	"\x18runtime_active_run_count\x18\r \x01(\rR\x15runtimeActiveRunCount\x12\x12\n" +
-	"\x04name\x18\x0e \x01(\tR\x04name\"\x12\n" +
+	"\x04name\x18\x0e \x01(\tR\x04name\x12.\n" +
+	"\x12agent_capabilities\x18\x9a\b \x03(\tR\x11agentCapabilities\"\x12\n" +
 	"\x10AgentListRequest\"C\n" +
 	"\x0fAgentListResult\x120\n" +
 	"\x06agents\x18\x01 \x03(\v2\x18.patchbay.v2.StatusEventR\x06agents*Y\n" +

@@ -141,6 +141,7 @@ func newSession(uses *UseCases, agent agents.ID, hello *pb.ClientHello, out *out
 	s.link = &ports.AgentLink{
 		Presence: agents.Presence{
 			Agent: agent, Version: strings.TrimSpace(hello.AgentVersion), SessionID: uuid.NewString(),
+			Can:      agents.CapabilitiesOf(hello.Capabilities),
 			Reliable: s.reliable, ConnectedSince: time.Now(),
 		},
 		Outbox:  out,

@@ -184,7 +184,7 @@ func agentListFrame(statuses []agents.Status) *pb.WebServerFrame {
 
 func statusEvent(s agents.Status) *pb.StatusEvent {
 	return &pb.StatusEvent{
-		AgentId: string(s.Agent), Name: s.Name, AgentVersion: s.Version, SessionId: s.SessionID,
+		AgentId: string(s.Agent), Name: s.Name, AgentVersion: s.Version, SessionId: s.SessionID, AgentCapabilities: s.Can.Names(),
 		Online: s.Online, AgentReady: s.Online, ChatRuntimeReady: s.ChatReady,
 		ConnectedSince: agents.UnixSeconds(s.ConnectedSince), LastHeartbeat: agents.UnixSeconds(s.LastHeartbeat),
 		RuntimeState: s.Runtime.State, RuntimeWorkerId: s.Runtime.WorkerID, RuntimeVisible: s.Runtime.Visible,

@@ -89,6 +89,8 @@ func policyRequest(e *pb.GatewayEnvelope) (r relay.Request) {
 	switch p := e.Payload.(type) {
 	case *pb.GatewayEnvelope_GitRequest:
 		r.Action = p.GitRequest.Action
+	case *pb.GatewayEnvelope_EngineRequest:
+		r.Action = p.EngineRequest.Action
 	case *pb.GatewayEnvelope_ChatQueue:
 		r.Action = p.ChatQueue.Action
 	case *pb.GatewayEnvelope_TerminalRequest:

@@ -38,5 +38,9 @@ func checkScope(grant credentials.Grant, frame *pb.WebClientFrame) error {
 	if !known {
 		return errNoRule
 	}
+	// A mode can make an engine stop asking, which is as good as answering for the user.
+	if frame.GetChatCommand().GetRequest().GetEngineMode() != "" && grant.Scopes.Has(need) {
+		need = credentials.Approvals
+	}
 	return grant.Check(need, "")
 }

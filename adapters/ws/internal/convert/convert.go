@@ -12,6 +12,7 @@ func CommandFrom(in *pb.ChatCommandRequest) *runs.Command {
 	c := &runs.Command{
 		Type: in.Type, Conversation: r.GetConversationId(), Key: r.GetClientRequestId(), Message: r.GetMessage(),
 		Mode: r.GetExecutionMode(), Workdir: r.GetWorkdir(), Safety: r.GetCommandSafetyMode(), QueuePolicy: r.GetQueuePolicy(),
+		EngineMode: r.GetEngineMode(),
 	}
 	for _, f := range r.GetUploadedFiles() {
 		c.Files = append(c.Files, runs.File{RelativePath: f.RelativePath, AbsolutePath: f.AbsolutePath, Name: f.FileName, Kind: f.Kind, SizeBytes: f.SizeBytes})
@@ -32,7 +33,7 @@ func CommandFrom(in *pb.ChatCommandRequest) *runs.Command {
 func CommandTo(c *runs.Command) *pb.ChatCommandRequest {
 	r := &pb.ChatRequest{
 		ConversationId: c.Conversation, ClientRequestId: c.Key, Message: c.Message,
-		ExecutionMode: c.Mode, Workdir: c.Workdir, CommandSafetyMode: c.Safety, QueuePolicy: c.QueuePolicy,
+		ExecutionMode: c.Mode, Workdir: c.Workdir, CommandSafetyMode: c.Safety, QueuePolicy: c.QueuePolicy, EngineMode: c.EngineMode,
 	}
 	for _, f := range c.Files {
 		r.UploadedFiles = append(r.UploadedFiles, &pb.ChatUploadedFile{RelativePath: f.RelativePath, AbsolutePath: f.AbsolutePath, FileName: f.Name, Kind: f.Kind, SizeBytes: f.SizeBytes})

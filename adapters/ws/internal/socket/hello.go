@@ -116,7 +116,7 @@ func (c *Conn) answer(hello *pb.ServerHello) {
 	hello.ServerTime = time.Now().Unix()
 	hello.HeartbeatPeriodSeconds = uint32((c.endpoint.Config.BrowserHeartbeat + time.Second - 1) / time.Second)
 	hello.MaxMessageBytes = uint64(c.greeting.MaxMessageBytes)
-	hello.Capabilities = []string{ReliableIngress, scopedTokens}
+	hello.Capabilities = []string{ReliableIngress, scopedTokens, "PATCHBAY_AGENT_CAPABILITIES_V1"}
 	frame := wire.Message(c.greeting.requestID, wire.Append(nil, c.greeting.HelloField, wire.Marshal(hello)))
 	_ = c.QueueOrClose(Frame{Class: Control, Head: frame})
 	c.greeting.requestID = nil

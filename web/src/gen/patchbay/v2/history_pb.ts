@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file patchbay/v2/history.proto.
  */
 export const file_patchbay_v2_history: GenFile = /*@__PURE__*/
-  fileDesc("ChlwYXRjaGJheS92Mi9oaXN0b3J5LnByb3RvEgtwYXRjaGJheS52MiKKAgoTQ29udmVyc2F0aW9uU3VtbWFyeRIKCgJpZBgBIAEoCRINCgV0aXRsZRgCIAEoCRISCgpjcmVhdGVkX2F0GAMgASgDEhIKCnVwZGF0ZWRfYXQYBCABKAMSFQoNbWVzc2FnZV9jb3VudBgFIAEoBRITCgtwcm92aWRlcl9pZBgGIAEoCRINCgVtb2RlbBgHIAEoCRISCgpzZXNzaW9uX2lkGAggASgJEgsKA2N3ZBgJIAEoCRIRCglpc19waW5uZWQYCiABKAgSEQoJcGlubmVkX2F0GAsgASgDEhEKCWlzX3NoYXJlZBgMIAEoCBIbChNzZWxlY3RlZF9tb2RlbF9qc29uGA0gASgJIlUKEkhpc3RvcnlMaXN0UmVxdWVzdBIMCgRwYWdlGAEgASgFEhEKCXBhZ2Vfc2l6ZRgCIAEoBRILCgNjd2QYAyABKAkSEQoJY3dkX2VtcHR5GAQgASgIImMKE0hpc3RvcnlMaXN0UmVzcG9uc2USNwoNY29udmVyc2F0aW9ucxgBIAMoCzIgLnBhdGNoYmF5LnYyLkNvbnZlcnNhdGlvblN1bW1hcnkSEwoLdG90YWxfY291bnQYAiABKAUiQgoRSGlzdG9yeUdldFJlcXVlc3QSFwoPY29udmVyc2F0aW9uX2lkGAEgASgJEhQKDG1heF9tZXNzYWdlcxgCIAEoBSLLAQoSSGlzdG9yeUdldFJlc3BvbnNlEhcKD2NvbnZlcnNhdGlvbl9pZBgBIAEoCRIVCg1tZXNzYWdlc19qc29uGAIgASgJEhsKE3RvdGFsX21lc3NhZ2VfY291bnQYAyABKAUSHgoWcmV0dXJuZWRfbWVzc2FnZV9jb3VudBgEIAEoBRIQCghoYXNfbW9yZRgFIAEoCBI2Cgxjb252ZXJzYXRpb24YBiABKAsyIC5wYXRjaGJheS52Mi5Db252ZXJzYXRpb25TdW1tYXJ5InwKFEhpc3RvcnlQcmVmaXhSZXF1ZXN0EhcKD2NvbnZlcnNhdGlvbl9pZBgBIAEoCRIUCgxtYXhfbWVzc2FnZXMYAiABKAUSNQoQYmFzZV9tZXNzYWdlX3JlZhgDIAEoCzIbLnBhdGNoYmF5LnYyLkNoYXRNZXNzYWdlUmVmIs4BChVIaXN0b3J5UHJlZml4UmVzcG9uc2USFwoPY29udmVyc2F0aW9uX2lkGAEgASgJEhUKDW1lc3NhZ2VzX2pzb24YAiABKAkSGwoTdG90YWxfbWVzc2FnZV9jb3VudBgDIAEoBRIeChZyZXR1cm5lZF9tZXNzYWdlX2NvdW50GAQgASgFEhAKCGhhc19tb3JlGAUgASgIEjYKDGNvbnZlcnNhdGlvbhgGIAEoCzIgLnBhdGNoYmF5LnYyLkNvbnZlcnNhdGlvblN1bW1hcnkiPgoUSGlzdG9yeVJlbmFtZVJlcXVlc3QSFwoPY29udmVyc2F0aW9uX2lkGAEgASgJEg0KBXRpdGxlGAIgASgJIk8KFUhpc3RvcnlSZW5hbWVSZXNwb25zZRI2Cgxjb252ZXJzYXRpb24YASABKAsyIC5wYXRjaGJheS52Mi5Db252ZXJzYXRpb25TdW1tYXJ5Ii8KFEhpc3RvcnlEZWxldGVSZXF1ZXN0EhcKD2NvbnZlcnNhdGlvbl9pZBgBIAEoCSIXChVIaXN0b3J5RGVsZXRlUmVzcG9uc2UiPwoRSGlzdG9yeVBpblJlcXVlc3QSFwoPY29udmVyc2F0aW9uX2lkGAEgASgJEhEKCWlzX3Bpbm5lZBgCIAEoCCJMChJIaXN0b3J5UGluUmVzcG9uc2USNgoMY29udmVyc2F0aW9uGAEgASgLMiAucGF0Y2hiYXkudjIuQ29udmVyc2F0aW9uU3VtbWFyeSI8ChRIaXN0b3J5U2V0Q3dkUmVxdWVzdBIXCg9jb252ZXJzYXRpb25faWQYASABKAkSCwoDY3dkGAIgASgJIk8KFUhpc3RvcnlTZXRDd2RSZXNwb25zZRI2Cgxjb252ZXJzYXRpb24YASABKAsyIC5wYXRjaGJheS52Mi5Db252ZXJzYXRpb25TdW1tYXJ5ImYKFEhpc3RvcnlCcmFuY2hSZXF1ZXN0EhcKD2NvbnZlcnNhdGlvbl9pZBgBIAEoCRI1ChBiYXNlX21lc3NhZ2VfcmVmGAIgASgLMhsucGF0Y2hiYXkudjIuQ2hhdE1lc3NhZ2VSZWYiTwoVSGlzdG9yeUJyYW5jaFJlc3BvbnNlEjYKDGNvbnZlcnNhdGlvbhgBIAEoCzIgLnBhdGNoYmF5LnYyLkNvbnZlcnNhdGlvblN1bW1hcnkiGAoWSGlzdG9yeVdvcmtkaXJzUmVxdWVzdCJPChdIaXN0b3J5V29ya2RpcnNSZXNwb25zZRI0Cgh3b3JrZGlycxgBIAMoCzIiLnBhdGNoYmF5LnYyLkhpc3RvcnlXb3JrZGlyU3VtbWFyeSJVChVIaXN0b3J5V29ya2RpclN1bW1hcnkSDAoEcGF0aBgBIAEoCRIaChJjb252ZXJzYXRpb25fY291bnQYAiABKAUSEgoKdXBkYXRlZF9hdBgDIAEoAyJxChBIaXN0b3J5U3luY0V2ZW50EgwKBGtpbmQYASABKAkSNgoMY29udmVyc2F0aW9uGAIgASgLMiAucGF0Y2hiYXkudjIuQ29udmVyc2F0aW9uU3VtbWFyeRIXCg9jb252ZXJzYXRpb25faWQYAyABKAkikgEKEkhpc3RvcnlTaGFyZVN0YXR1cxIXCg9jb252ZXJzYXRpb25faWQYASABKAkSDwoHZW5hYmxlZBgCIAEoCBINCgV0b2tlbhgDIAEoCRISCgpjcmVhdGVkX2F0GAQgASgDEhIKCnVwZGF0ZWRfYXQYBSABKAMSGwoTcmVkYWN0X3Rvb2xfY29udGVudBgGIAEoCCIxChZIaXN0b3J5U2hhcmVHZXRSZXF1ZXN0EhcKD2NvbnZlcnNhdGlvbl9pZBgBIAEoCSJJChdIaXN0b3J5U2hhcmVHZXRSZXNwb25zZRIuCgVzaGFyZRgBIAEoCzIfLnBhdGNoYmF5LnYyLkhpc3RvcnlTaGFyZVN0YXR1cyJ8ChZIaXN0b3J5U2hhcmVTZXRSZXF1ZXN0EhcKD2NvbnZlcnNhdGlvbl9pZBgBIAEoCRIPCgdlbmFibGVkGAIgASgIEiAKE3JlZGFjdF90b29sX2NvbnRlbnQYAyABKAhIAIgBAUIWChRfcmVkYWN0X3Rvb2xfY29udGVudCJJChdIaXN0b3J5U2hhcmVTZXRSZXNwb25zZRIuCgVzaGFyZRgBIAEoCzIfLnBhdGNoYmF5LnYyLkhpc3RvcnlTaGFyZVN0YXR1cyIrChpIaXN0b3J5U2hhcmVSZXNvbHZlUmVxdWVzdBINCgV0b2tlbhgBIAEoCSK/AQobSGlzdG9yeVNoYXJlUmVzb2x2ZVJlc3BvbnNlEhcKD2NvbnZlcnNhdGlvbl9pZBgBIAEoCRIVCg1tZXNzYWdlc19qc29uGAIgASgJEhsKE3RvdGFsX21lc3NhZ2VfY291bnQYAyABKAUSNgoMY29udmVyc2F0aW9uGAQgASgLMiAucGF0Y2hiYXkudjIuQ29udmVyc2F0aW9uU3VtbWFyeRIbChNyZWRhY3RfdG9vbF9jb250ZW50GAUgASgIItEBChZUcmFqZWN0b3J5RmV0Y2hSZXF1ZXN0EhcKD2NvbnZlcnNhdGlvbl9pZBgBIAEoCRITCgtzZWN0aW9uX2lkcxgCIAMoCRIUCgxtYXhfc2VnbWVudHMYAyABKAUSIQoUYmVmb3JlX3NlZ21lbnRfaW5kZXgYBCABKAVIAIgBARIdChVpbmNsdWRlX3N1YmFnZW50X3J1bnMYBSABKAgSGAoQc3ViYWdlbnRfcnVuX2lkcxgGIAMoCUIXChVfYmVmb3JlX3NlZ21lbnRfaW5kZXgiowIKF1RyYWplY3RvcnlGZXRjaFJlc3BvbnNlEhcKD2NvbnZlcnNhdGlvbl9pZBgBIAEoCRITCgtldmVudHNfanNvbhgCIAEoCRIRCgl0cnVuY2F0ZWQYAyABKAgSNwoIc2VjdGlvbnMYBCADKAsyJS5wYXRjaGJheS52Mi5UcmFqZWN0b3J5U2VjdGlvblBheWxvYWQSHAoUb2xkZXN0X3NlZ21lbnRfaW5kZXgYBSABKAUSHgoWcmV0dXJuZWRfc2VnbWVudF9jb3VudBgGIAEoBRIbChN0b3RhbF9zZWdtZW50X2NvdW50GAcgASgFEhcKD2hhc19tb3JlX2JlZm9yZRgIIAEoCBIaChJzdWJhZ2VudF9ydW5zX2pzb24YCSABKAkiXAoYVHJhamVjdG9yeVNlY3Rpb25QYXlsb2FkEhIKCnNlY3Rpb25faWQYASABKAkSDAoEc2xvdBgCIAEoCRIPCgdjb250ZW50GAMgASgJEg0KBWJ5dGVzGAQgASgDQixaKmdpdGh1Yi5jb20vc2VlZC1iMTQ0YzE3Ny9wYXRjaGJheS9wcm90by9wYmIGcHJvdG8z", [file_patchbay_v2_chat]);
+  fileDesc("ChlwYXRjaGJheS92Mi9oaXN0b3J5LnByb3RvEgtwYXRjaGJheS52MiKgAgoTQ29udmVyc2F0aW9uU3VtbWFyeRIKCgJpZBgBIAEoCRINCgV0aXRsZRgCIAEoCRISCgpjcmVhdGVkX2F0GAMgASgDEhIKCnVwZGF0ZWRfYXQYBCABKAMSFQoNbWVzc2FnZV9jb3VudBgFIAEoBRITCgtwcm92aWRlcl9pZBgGIAEoCRINCgVtb2RlbBgHIAEoCRISCgpzZXNzaW9uX2lkGAggASgJEgsKA2N3ZBgJIAEoCRIRCglpc19waW5uZWQYCiABKAgSEQoJcGlubmVkX2F0GAsgASgDEhEKCWlzX3NoYXJlZBgMIAEoCBIbChNzZWxlY3RlZF9tb2RlbF9qc29uGA0gASgJEhQKC2VuZ2luZV9tb2RlGJoIIAEoCSJVChJIaXN0b3J5TGlzdFJlcXVlc3QSDAoEcGFnZRgBIAEoBRIRCglwYWdlX3NpemUYAiABKAUSCwoDY3dkGAMgASgJEhEKCWN3ZF9lbXB0eRgEIAEoCCJjChNIaXN0b3J5TGlzdFJlc3BvbnNlEjcKDWNvbnZlcnNhdGlvbnMYASADKAsyIC5wYXRjaGJheS52Mi5Db252ZXJzYXRpb25TdW1tYXJ5EhMKC3RvdGFsX2NvdW50GAIgASgFIkIKEUhpc3RvcnlHZXRSZXF1ZXN0EhcKD2NvbnZlcnNhdGlvbl9pZBgBIAEoCRIUCgxtYXhfbWVzc2FnZXMYAiABKAUiywEKEkhpc3RvcnlHZXRSZXNwb25zZRIXCg9jb252ZXJzYXRpb25faWQYASABKAkSFQoNbWVzc2FnZXNfanNvbhgCIAEoCRIbChN0b3RhbF9tZXNzYWdlX2NvdW50GAMgASgFEh4KFnJldHVybmVkX21lc3NhZ2VfY291bnQYBCABKAUSEAoIaGFzX21vcmUYBSABKAgSNgoMY29udmVyc2F0aW9uGAYgASgLMiAucGF0Y2hiYXkudjIuQ29udmVyc2F0aW9uU3VtbWFyeSJ8ChRIaXN0b3J5UHJlZml4UmVxdWVzdBIXCg9jb252ZXJzYXRpb25faWQYASABKAkSFAoMbWF4X21lc3NhZ2VzGAIgASgFEjUKEGJhc2VfbWVzc2FnZV9yZWYYAyABKAsyGy5wYXRjaGJheS52Mi5DaGF0TWVzc2FnZVJlZiLOAQoVSGlzdG9yeVByZWZpeFJlc3BvbnNlEhcKD2NvbnZlcnNhdGlvbl9pZBgBIAEoCRIVCg1tZXNzYWdlc19qc29uGAIgASgJEhsKE3RvdGFsX21lc3NhZ2VfY291bnQYAyABKAUSHgoWcmV0dXJuZWRfbWVzc2FnZV9jb3VudBgEIAEoBRIQCghoYXNfbW9yZRgFIAEoCBI2Cgxjb252ZXJzYXRpb24YBiABKAsyIC5wYXRjaGJheS52Mi5Db252ZXJzYXRpb25TdW1tYXJ5Ij4KFEhpc3RvcnlSZW5hbWVSZXF1ZXN0EhcKD2NvbnZlcnNhdGlvbl9pZBgBIAEoCRINCgV0aXRsZRgCIAEoCSJPChVIaXN0b3J5UmVuYW1lUmVzcG9uc2USNgoMY29udmVyc2F0aW9uGAEgASgLMiAucGF0Y2hiYXkudjIuQ29udmVyc2F0aW9uU3VtbWFyeSIvChRIaXN0b3J5RGVsZXRlUmVxdWVzdBIXCg9jb252ZXJzYXRpb25faWQYASABKAkiFwoVSGlzdG9yeURlbGV0ZVJlc3BvbnNlIj8KEUhpc3RvcnlQaW5SZXF1ZXN0EhcKD2NvbnZlcnNhdGlvbl9pZBgBIAEoCRIRCglpc19waW5uZWQYAiABKAgiTAoSSGlzdG9yeVBpblJlc3BvbnNlEjYKDGNvbnZlcnNhdGlvbhgBIAEoCzIgLnBhdGNoYmF5LnYyLkNvbnZlcnNhdGlvblN1bW1hcnkiPAoUSGlzdG9yeVNldEN3ZFJlcXVlc3QSFwoPY29udmVyc2F0aW9uX2lkGAEgASgJEgsKA2N3ZBgCIAEoCSJPChVIaXN0b3J5U2V0Q3dkUmVzcG9uc2USNgoMY29udmVyc2F0aW9uGAEgASgLMiAucGF0Y2hiYXkudjIuQ29udmVyc2F0aW9uU3VtbWFyeSJmChRIaXN0b3J5QnJhbmNoUmVxdWVzdBIXCg9jb252ZXJzYXRpb25faWQYASABKAkSNQoQYmFzZV9tZXNzYWdlX3JlZhgCIAEoCzIbLnBhdGNoYmF5LnYyLkNoYXRNZXNzYWdlUmVmIk8KFUhpc3RvcnlCcmFuY2hSZXNwb25zZRI2Cgxjb252ZXJzYXRpb24YASABKAsyIC5wYXRjaGJheS52Mi5Db252ZXJzYXRpb25TdW1tYXJ5IiUKFEhpc3RvcnlTZWFyY2hSZXF1ZXN0Eg0KBXF1ZXJ5GAEgASgJIlcKFUhpc3RvcnlTZWFyY2hSZXNwb25zZRIrCgRoaXRzGAEgAygLMh0ucGF0Y2hiYXkudjIuSGlzdG9yeVNlYXJjaEhpdBIRCgl0cnVuY2F0ZWQYAiABKAgiWwoQSGlzdG9yeVNlYXJjaEhpdBI2Cgxjb252ZXJzYXRpb24YASABKAsyIC5wYXRjaGJheS52Mi5Db252ZXJzYXRpb25TdW1tYXJ5Eg8KB3NuaXBwZXQYAiABKAkiGAoWSGlzdG9yeVdvcmtkaXJzUmVxdWVzdCJPChdIaXN0b3J5V29ya2RpcnNSZXNwb25zZRI0Cgh3b3JrZGlycxgBIAMoCzIiLnBhdGNoYmF5LnYyLkhpc3RvcnlXb3JrZGlyU3VtbWFyeSJVChVIaXN0b3J5V29ya2RpclN1bW1hcnkSDAoEcGF0aBgBIAEoCRIaChJjb252ZXJzYXRpb25fY291bnQYAiABKAUSEgoKdXBkYXRlZF9hdBgDIAEoAyJxChBIaXN0b3J5U3luY0V2ZW50EgwKBGtpbmQYASABKAkSNgoMY29udmVyc2F0aW9uGAIgASgLMiAucGF0Y2hiYXkudjIuQ29udmVyc2F0aW9uU3VtbWFyeRIXCg9jb252ZXJzYXRpb25faWQYAyABKAkikgEKEkhpc3RvcnlTaGFyZVN0YXR1cxIXCg9jb252ZXJzYXRpb25faWQYASABKAkSDwoHZW5hYmxlZBgCIAEoCBINCgV0b2tlbhgDIAEoCRISCgpjcmVhdGVkX2F0GAQgASgDEhIKCnVwZGF0ZWRfYXQYBSABKAMSGwoTcmVkYWN0X3Rvb2xfY29udGVudBgGIAEoCCIxChZIaXN0b3J5U2hhcmVHZXRSZXF1ZXN0EhcKD2NvbnZlcnNhdGlvbl9pZBgBIAEoCSJJChdIaXN0b3J5U2hhcmVHZXRSZXNwb25zZRIuCgVzaGFyZRgBIAEoCzIfLnBhdGNoYmF5LnYyLkhpc3RvcnlTaGFyZVN0YXR1cyJ8ChZIaXN0b3J5U2hhcmVTZXRSZXF1ZXN0EhcKD2NvbnZlcnNhdGlvbl9pZBgBIAEoCRIPCgdlbmFibGVkGAIgASgIEiAKE3JlZGFjdF90b29sX2NvbnRlbnQYAyABKAhIAIgBAUIWChRfcmVkYWN0X3Rvb2xfY29udGVudCJJChdIaXN0b3J5U2hhcmVTZXRSZXNwb25zZRIuCgVzaGFyZRgBIAEoCzIfLnBhdGNoYmF5LnYyLkhpc3RvcnlTaGFyZVN0YXR1cyIrChpIaXN0b3J5U2hhcmVSZXNvbHZlUmVxdWVzdBINCgV0b2tlbhgBIAEoCSK/AQobSGlzdG9yeVNoYXJlUmVzb2x2ZVJlc3BvbnNlEhcKD2NvbnZlcnNhdGlvbl9pZBgBIAEoCRIVCg1tZXNzYWdlc19qc29uGAIgASgJEhsKE3RvdGFsX21lc3NhZ2VfY291bnQYAyABKAUSNgoMY29udmVyc2F0aW9uGAQgASgLMiAucGF0Y2hiYXkudjIuQ29udmVyc2F0aW9uU3VtbWFyeRIbChNyZWRhY3RfdG9vbF9jb250ZW50GAUgASgIItEBChZUcmFqZWN0b3J5RmV0Y2hSZXF1ZXN0EhcKD2NvbnZlcnNhdGlvbl9pZBgBIAEoCRITCgtzZWN0aW9uX2lkcxgCIAMoCRIUCgxtYXhfc2VnbWVudHMYAyABKAUSIQoUYmVmb3JlX3NlZ21lbnRfaW5kZXgYBCABKAVIAIgBARIdChVpbmNsdWRlX3N1YmFnZW50X3J1bnMYBSABKAgSGAoQc3ViYWdlbnRfcnVuX2lkcxgGIAMoCUIXChVfYmVmb3JlX3NlZ21lbnRfaW5kZXgiowIKF1RyYWplY3RvcnlGZXRjaFJlc3BvbnNlEhcKD2NvbnZlcnNhdGlvbl9pZBgBIAEoCRITCgtldmVudHNfanNvbhgCIAEoCRIRCgl0cnVuY2F0ZWQYAyABKAgSNwoIc2VjdGlvbnMYBCADKAsyJS5wYXRjaGJheS52Mi5UcmFqZWN0b3J5U2VjdGlvblBheWxvYWQSHAoUb2xkZXN0X3NlZ21lbnRfaW5kZXgYBSABKAUSHgoWcmV0dXJuZWRfc2VnbWVudF9jb3VudBgGIAEoBRIbChN0b3RhbF9zZWdtZW50X2NvdW50GAcgASgFEhcKD2hhc19tb3JlX2JlZm9yZRgIIAEoCBIaChJzdWJhZ2VudF9ydW5zX2pzb24YCSABKAkiXAoYVHJhamVjdG9yeVNlY3Rpb25QYXlsb2FkEhIKCnNlY3Rpb25faWQYASABKAkSDAoEc2xvdBgCIAEoCRIPCgdjb250ZW50GAMgASgJEg0KBWJ5dGVzGAQgASgDQixaKmdpdGh1Yi5jb20vc2VlZC1iMTQ0YzE3Ny9wYXRjaGJheS9wcm90by9wYmIGcHJvdG8z", [file_patchbay_v2_chat]);
 
 /**
  * A conversation without its messages.
@@ -86,6 +86,13 @@ export type ConversationSummary = Message<"patchbay.v2.ConversationSummary"> & {
    * @generated from field: string selected_model_json = 13;
    */
   selectedModelJson: string;
+
+  /**
+   * With PATCHBAY_ENGINES_V1: the mode that the engine was last in.
+   *
+   * @generated from field: string engine_mode = 1050;
+   */
+  engineMode: string;
 };
 
 /**
@@ -501,6 +508,73 @@ export const HistoryBranchResponseSchema: GenMessage<HistoryBranchResponse> = /*
   messageDesc(file_patchbay_v2_history, 16);
 
 /**
+ * Looks for conversations whose title, or one turn of which, has all the words.
+ *
+ * @generated from message patchbay.v2.HistorySearchRequest
+ */
+export type HistorySearchRequest = Message<"patchbay.v2.HistorySearchRequest"> & {
+  /**
+   * @generated from field: string query = 1;
+   */
+  query: string;
+};
+
+/**
+ * Describes the message patchbay.v2.HistorySearchRequest.
+ * Use `create(HistorySearchRequestSchema)` to create a new message.
+ */
+export const HistorySearchRequestSchema: GenMessage<HistorySearchRequest> = /*@__PURE__*/
+  messageDesc(file_patchbay_v2_history, 17);
+
+/**
+ * The most recently updated conversations that match.
+ *
+ * @generated from message patchbay.v2.HistorySearchResponse
+ */
+export type HistorySearchResponse = Message<"patchbay.v2.HistorySearchResponse"> & {
+  /**
+   * @generated from field: repeated patchbay.v2.HistorySearchHit hits = 1;
+   */
+  hits: HistorySearchHit[];
+
+  /**
+   * @generated from field: bool truncated = 2;
+   */
+  truncated: boolean;
+};
+
+/**
+ * Describes the message patchbay.v2.HistorySearchResponse.
+ * Use `create(HistorySearchResponseSchema)` to create a new message.
+ */
+export const HistorySearchResponseSchema: GenMessage<HistorySearchResponse> = /*@__PURE__*/
+  messageDesc(file_patchbay_v2_history, 18);
+
+/**
+ * A conversation, and the text around the match unless that is in the title.
+ *
+ * @generated from message patchbay.v2.HistorySearchHit
+ */
+export type HistorySearchHit = Message<"patchbay.v2.HistorySearchHit"> & {
+  /**
+   * @generated from field: patchbay.v2.ConversationSummary conversation = 1;
+   */
+  conversation?: ConversationSummary | undefined;
+
+  /**
+   * @generated from field: string snippet = 2;
+   */
+  snippet: string;
+};
+
+/**
+ * Describes the message patchbay.v2.HistorySearchHit.
+ * Use `create(HistorySearchHitSchema)` to create a new message.
+ */
+export const HistorySearchHitSchema: GenMessage<HistorySearchHit> = /*@__PURE__*/
+  messageDesc(file_patchbay_v2_history, 19);
+
+/**
  * Asks which folders have conversations.
  *
  * @generated from message patchbay.v2.HistoryWorkdirsRequest
@@ -513,7 +587,7 @@ export type HistoryWorkdirsRequest = Message<"patchbay.v2.HistoryWorkdirsRequest
  * Use `create(HistoryWorkdirsRequestSchema)` to create a new message.
  */
 export const HistoryWorkdirsRequestSchema: GenMessage<HistoryWorkdirsRequest> = /*@__PURE__*/
-  messageDesc(file_patchbay_v2_history, 17);
+  messageDesc(file_patchbay_v2_history, 20);
 
 /**
  * Folders, latest first.
@@ -532,7 +606,7 @@ export type HistoryWorkdirsResponse = Message<"patchbay.v2.HistoryWorkdirsRespon
  * Use `create(HistoryWorkdirsResponseSchema)` to create a new message.
  */
 export const HistoryWorkdirsResponseSchema: GenMessage<HistoryWorkdirsResponse> = /*@__PURE__*/
-  messageDesc(file_patchbay_v2_history, 18);
+  messageDesc(file_patchbay_v2_history, 21);
 
 /**
  * One folder and how many conversations it has.
@@ -561,7 +635,7 @@ export type HistoryWorkdirSummary = Message<"patchbay.v2.HistoryWorkdirSummary">
  * Use `create(HistoryWorkdirSummarySchema)` to create a new message.
  */
 export const HistoryWorkdirSummarySchema: GenMessage<HistoryWorkdirSummary> = /*@__PURE__*/
-  messageDesc(file_patchbay_v2_history, 19);
+  messageDesc(file_patchbay_v2_history, 22);
 
 /**
  * Announces an upsert or a delete.
@@ -590,7 +664,7 @@ export type HistorySyncEvent = Message<"patchbay.v2.HistorySyncEvent"> & {
  * Use `create(HistorySyncEventSchema)` to create a new message.
  */
 export const HistorySyncEventSchema: GenMessage<HistorySyncEvent> = /*@__PURE__*/
-  messageDesc(file_patchbay_v2_history, 20);
+  messageDesc(file_patchbay_v2_history, 23);
 
 /**
  * Whether and how a conversation is public.
@@ -634,7 +708,7 @@ export type HistoryShareStatus = Message<"patchbay.v2.HistoryShareStatus"> & {
  * Use `create(HistoryShareStatusSchema)` to create a new message.
  */
 export const HistoryShareStatusSchema: GenMessage<HistoryShareStatus> = /*@__PURE__*/
-  messageDesc(file_patchbay_v2_history, 21);
+  messageDesc(file_patchbay_v2_history, 24);
 
 /**
  * Asks for a conversation's share.
@@ -653,7 +727,7 @@ export type HistoryShareGetRequest = Message<"patchbay.v2.HistoryShareGetRequest
  * Use `create(HistoryShareGetRequestSchema)` to create a new message.
  */
 export const HistoryShareGetRequestSchema: GenMessage<HistoryShareGetRequest> = /*@__PURE__*/
-  messageDesc(file_patchbay_v2_history, 22);
+  messageDesc(file_patchbay_v2_history, 25);
 
 /**
  * The share as it stands.
@@ -672,7 +746,7 @@ export type HistoryShareGetResponse = Message<"patchbay.v2.HistoryShareGetRespon
  * Use `create(HistoryShareGetResponseSchema)` to create a new message.
  */
 export const HistoryShareGetResponseSchema: GenMessage<HistoryShareGetResponse> = /*@__PURE__*/
-  messageDesc(file_patchbay_v2_history, 23);
+  messageDesc(file_patchbay_v2_history, 26);
 
 /**
  * Turns a share on or off. Without redact_tool_content the old value stays.
@@ -701,7 +775,7 @@ export type HistoryShareSetRequest = Message<"patchbay.v2.HistoryShareSetRequest
  * Use `create(HistoryShareSetRequestSchema)` to create a new message.
  */
 export const HistoryShareSetRequestSchema: GenMessage<HistoryShareSetRequest> = /*@__PURE__*/
-  messageDesc(file_patchbay_v2_history, 24);
+  messageDesc(file_patchbay_v2_history, 27);
 
 /**
  * The share after the change.
@@ -720,7 +794,7 @@ export type HistoryShareSetResponse = Message<"patchbay.v2.HistoryShareSetRespon
  * Use `create(HistoryShareSetResponseSchema)` to create a new message.
  */
 export const HistoryShareSetResponseSchema: GenMessage<HistoryShareSetResponse> = /*@__PURE__*/
-  messageDesc(file_patchbay_v2_history, 25);
+  messageDesc(file_patchbay_v2_history, 28);
 
 /**
  * Looks up a share by its token. Only the gateway sends it.
@@ -739,7 +813,7 @@ export type HistoryShareResolveRequest = Message<"patchbay.v2.HistoryShareResolv
  * Use `create(HistoryShareResolveRequestSchema)` to create a new message.
  */
 export const HistoryShareResolveRequestSchema: GenMessage<HistoryShareResolveRequest> = /*@__PURE__*/
-  messageDesc(file_patchbay_v2_history, 26);
+  messageDesc(file_patchbay_v2_history, 29);
 
 /**
  * A shared conversation.
@@ -778,7 +852,7 @@ export type HistoryShareResolveResponse = Message<"patchbay.v2.HistoryShareResol
  * Use `create(HistoryShareResolveResponseSchema)` to create a new message.
  */
 export const HistoryShareResolveResponseSchema: GenMessage<HistoryShareResolveResponse> = /*@__PURE__*/
-  messageDesc(file_patchbay_v2_history, 27);
+  messageDesc(file_patchbay_v2_history, 30);
 
 /**
  * Asks for the trace of a conversation's model calls.
@@ -822,7 +896,7 @@ export type TrajectoryFetchRequest = Message<"patchbay.v2.TrajectoryFetchRequest
  * Use `create(TrajectoryFetchRequestSchema)` to create a new message.
  */
 export const TrajectoryFetchRequestSchema: GenMessage<TrajectoryFetchRequest> = /*@__PURE__*/
-  messageDesc(file_patchbay_v2_history, 28);
+  messageDesc(file_patchbay_v2_history, 31);
 
 /**
  * A stretch of that trace.
@@ -881,7 +955,7 @@ export type TrajectoryFetchResponse = Message<"patchbay.v2.TrajectoryFetchRespon
  * Use `create(TrajectoryFetchResponseSchema)` to create a new message.
  */
 export const TrajectoryFetchResponseSchema: GenMessage<TrajectoryFetchResponse> = /*@__PURE__*/
-  messageDesc(file_patchbay_v2_history, 29);
+  messageDesc(file_patchbay_v2_history, 32);
 
 /**
  * One piece of a recorded model prompt.
@@ -915,5 +989,5 @@ export type TrajectorySectionPayload = Message<"patchbay.v2.TrajectorySectionPay
  * Use `create(TrajectorySectionPayloadSchema)` to create a new message.
  */
 export const TrajectorySectionPayloadSchema: GenMessage<TrajectorySectionPayload> = /*@__PURE__*/
-  messageDesc(file_patchbay_v2_history, 30);
+  messageDesc(file_patchbay_v2_history, 33);
 
