@@ -39,7 +39,7 @@ type AgentConfig struct {
 	GatewayURL string
 	// Token is the gateway's token, or one issued for this agent's id.
 	Token string
-	// DataDir holds agent.db and uploads.
+	// DataDir holds agent.db, uploads and skills.
 	DataDir string
 	// Roots are the folders in which the agent may work. The first is the default.
 	Roots   []string
@@ -65,6 +65,7 @@ func Agent(cfg AgentConfig) fx.Option {
 		fx.Provide(cfg.openStore, cfg.openEngines),
 		fx.Provide(fx.Private, cfg.linkConfig, feed.New, archive.New, loadAgentProviders),
 		cfg.workspaceParts(),
+		cfg.automationParts(),
 		fx.Invoke(runAgent),
 	)
 }
@@ -133,10 +134,10 @@ type agentParts struct {
 	Log       *slog.Logger
 }
 
-func runAgent(lifecycle fx.Lifecycle, p agentParts, w workspaceUses) {
+func runAgent(lifecycle fx.Lifecycle, p agentParts, w workspaceUses, a automationUses) {
 	runs := chat.New(chat.Parts{
 		Store: p.History, Workspace: p.Workspace, Uploads: p.Uploads, Leftovers: w.Processes,
-		Providers: p.Providers, Archive: p.Archive, Feed: p.Feed, Log: p.Log,
+		Providers: p.Providers, Archive: p.Archive, Notes: a.Notes, Feed: p.Feed, Log: p.Log,
 	})
 	var stopWorkspace, stopRuns, stopLink func()
 	lifecycle.Append(fx.Hook{
@@ -147,12 +148,16 @@ func runAgent(lifecycle fx.Lifecycle, p agentParts, w workspaceUses) {
 			if err := runs.Recover(ctx); err != nil {
 				return err
 			}
+			tasks, engines, err := a.load(ctx, p, runs)
+			if err != nil {
+				return err
+			}
 			p.Log.Info("agent started", "agent_id", p.Link.AgentID)
 			link := uplink.New(p.Link, uplink.Agent{
-				Feed: p.Feed, Chat: runs, History: p.Archive, Settings: p.Providers,
+				Feed: p.Feed, Chat: runs, History: p.Archive, Settings: p.Providers, Notes: a.Notes, Cron: tasks, Engines: engines,
 				Files: w.Files, Terminals: w.Terminals, Git: w.Git, Watch: w.Watch, Uploads: w.Uploads, Tunnels: w.Tunnels, Processes: w.Processes,
 			}, p.Log)
-			stopWorkspace, stopRuns, stopLink = w.start(), startLoop(runs.Run), startLoop(link.Run)
+			stopWorkspace, stopRuns, stopLink = w.start(), startLoop(together(runs.Run, tasks.Run)), startLoop(link.Run)
 			return nil
 		},
 		OnStop: func(ctx context.Context) error {

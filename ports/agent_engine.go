@@ -73,8 +73,8 @@ type Audience interface {
 type Ending struct {
 	// Session, if set, lets the next question go on from here.
 	Session string
-	// Mode, if set, is the one that the engine is in now. It may come with an error.
-	Mode string
+	// Mode, unless nil, is the one that the engine is in now. It may come with an error.
+	Mode *string
 	// CutShort marks an answer that stopped at the model's length limit.
 	CutShort bool
 	// Left are the commands that the turn has left running. The caller must stop each in the end.

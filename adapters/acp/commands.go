@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -61,26 +62,30 @@ func parseCommands(values []string) ([]command, error) {
 	var commands []command
 	for _, value := range values {
 		name, line, found := strings.Cut(value, "=")
-		c := command{name: strings.TrimSpace(name)}
-		if !found || c.id() == settings.InstalledPrefix {
+		if !found || (command{name: name}).id() == settings.InstalledPrefix {
 			return nil, fmt.Errorf("--engine needs NAME=COMMAND, as in %q", "Gemini=gemini --acp")
 		}
-		parser := shellwords.NewParser()
-		argv, err := parser.Parse(line)
-		if err != nil || len(argv) == 0 || parser.Position >= 0 {
-			return nil, fmt.Errorf("--engine %s: give one command, with its quotes closed; no shell runs it, so quote any ; & | < >", c.name)
-		}
-		// The engine starts in another folder, where a relative path would mean something else.
-		if argv[0], err = locate(argv[0]); err != nil {
+		c, err := parseCommand(name, line)
+		if err != nil {
 			return nil, fmt.Errorf("--engine %s: %w", c.name, err)
 		}
 		if slices.ContainsFunc(commands, func(other command) bool { return other.id() == c.id() }) {
 			return nil, fmt.Errorf("--engine %s is given twice: use another name", c.name)
 		}
-		c.argv = argv
 		commands = append(commands, c)
 	}
 	return commands, nil
+}
+
+func parseCommand(name, line string) (c command, err error) {
+	c.name = strings.TrimSpace(name)
+	parser := shellwords.NewParser()
+	if c.argv, err = parser.Parse(line); err != nil || len(c.argv) == 0 || parser.Position >= 0 {
+		return c, errors.New("give one command, with its quotes closed; no shell runs it, so quote any ; & | < >")
+	}
+	// The engine starts in another folder, where a relative path would mean something else.
+	c.argv[0], err = locate(c.argv[0])
+	return c, err
 }
 
 // available returns the given commands, then the known ones that are installed now.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/patchbay/patchbay/adapters/internal/child"
+	"github.com/patchbay/patchbay/domain/engines"
 	"github.com/patchbay/patchbay/domain/settings"
 	"github.com/patchbay/patchbay/ports"
 )
@@ -35,14 +36,20 @@ type Config struct {
 	IdleFor time.Duration
 }
 
-// Engine is a ports.ChatEngine.
+// Engine is a ports.Programs.
 type Engine struct {
 	config   Config
 	given    []command
 	stopping sync.WaitGroup
+	visits   chan struct{} // slots
 
-	mu   sync.Mutex
-	idle []*parked // oldest first
+	mu      sync.Mutex
+	idle    []*parked // oldest first
+	defined []engines.Definition
+	offers  map[place]engines.Offer
+	// begun has the sessions that this process opened, and unlisted the providers that cannot list theirs.
+	begun    map[sessionKey]bool
+	unlisted map[string]bool
 }
 
 type parked struct {
@@ -57,7 +64,10 @@ func New(config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{config: config, given: given}, nil
+	return &Engine{
+		config: config, given: given, visits: make(chan struct{}, maxVisits),
+		offers: map[place]engines.Offer{}, begun: map[sessionKey]bool{}, unlisted: map[string]bool{},
+	}, nil
 }
 
 // Close ends the idle processes. Call it when no Answer is running.
@@ -68,7 +78,7 @@ func (e *Engine) Close() {
 
 // Installed implements ports.ChatEngine.
 func (e *Engine) Installed() (providers []settings.Provider) {
-	for _, c := range available(e.given) {
+	for _, c := range e.commands() {
 		providers = append(providers, c.provider())
 	}
 	return providers
@@ -91,36 +101,63 @@ func (e *Engine) Answer(ctx context.Context, question ports.Question, audience p
 	if remembers {
 		question.Earlier = nil
 	}
+	if offer := s.state.offer(); question.Mode != "" && !engines.Has(offer.Modes, question.Mode) {
+		s.close(exitGrace)
+		// The conversation takes the mode that there is, so that it is not stuck.
+		return ports.Ending{Mode: new(s.state.current())}, fmt.Errorf("%s has no mode %.80q: pick another, and send the message again", s.name, question.Mode)
+	}
+	if err := s.enter(ctx, question.Mode); err != nil {
+		return ports.Ending{}, s.fail(ctx, err)
+	}
+	untold := s.trim(ctx, &question)
 	before := marked(s.process.mark, nil)
 	cutShort, err := s.prompt(ctx, question, audience)
+	e.remember(question, s)
 	if err != nil {
-		return ports.Ending{}, s.fail(ctx, err)
+		return ports.Ending{Mode: new(s.state.current())}, s.fail(ctx, err)
 	}
 	// An engine may forget a cancelled prompt, and with it the turns that it retold.
 	if ctx.Err() != nil && len(question.Earlier) > 0 {
 		s.close(0)
 		return ports.Ending{}, context.Cause(ctx)
 	}
-	left := s.leftRunning(before)
+	ending := ports.Ending{Session: string(s.id), Mode: new(s.state.current()), CutShort: cutShort, Left: s.leftRunning(before)}
+	if untold {
+		ending.Session = ""
+	}
+	if ctx.Err() != nil {
+		s.briefed = nil
+	}
 	e.park(question.ConversationID, s)
-	return ports.Ending{Session: string(s.id), CutShort: cutShort, Left: left}, context.Cause(ctx)
+	return ending, context.Cause(ctx)
+}
+
+// start starts a provider's program, which has no session yet.
+func (e *Engine) start(provider settings.Provider, workdir string) (*session, error) {
+	commands := e.commands()
+	at := slices.IndexFunc(commands, func(c command) bool { return c.id() == provider.ID })
+	if at < 0 {
+		return nil, fmt.Errorf("%.80s is no longer installed on the agent's machine", cmp.Or(provider.Name, provider.ID))
+	}
+	environ := slices.Clip(child.WithoutSecrets(os.Environ(), e.config.Token))
+	p, err := startProcess(commands[at].argv, workdir, environ)
+	if err != nil {
+		return nil, fmt.Errorf("cannot start %s: %w", commands[at].name, err)
+	}
+	return newSession(commands[at].name, p, &jobs{workdir: workdir, environ: environ}), nil
 }
 
 // open starts a process, and reports whether it took up the question's session.
 func (e *Engine) open(ctx context.Context, question ports.Question) (*session, bool, error) {
-	commands := available(e.given)
-	at := slices.IndexFunc(commands, func(c command) bool { return c.id() == question.Provider.ID })
-	if at < 0 {
-		return nil, false, fmt.Errorf("%s is no longer installed on the agent's machine", question.Provider.Name)
-	}
-	environ := slices.Clip(child.WithoutSecrets(os.Environ(), e.config.Token))
-	p, err := startProcess(commands[at].argv, question.Workdir, environ)
+	s, err := e.start(question.Provider, question.Workdir)
 	if err != nil {
-		return nil, false, fmt.Errorf("cannot start %s: %w", commands[at].name, err)
+		return nil, false, err
 	}
-	s := newSession(commands[at].name, p, &jobs{workdir: question.Workdir, environ: environ})
 	resumed, err := s.open(ctx, question, e.config.Version)
 	if err == nil {
+		if !resumed {
+			e.claim(question.Provider.ID, s)
+		}
 		return s, resumed, nil
 	}
 	if err = s.fail(ctx, err); question.Session != "" && ctx.Err() == nil {

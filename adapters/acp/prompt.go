@@ -2,6 +2,7 @@ package acp
 
 import (
 	"cmp"
+	"context"
 	"encoding/base64"
 	"fmt"
 	"net/url"
@@ -10,13 +11,36 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/patchbay/patchbay/domain/engines"
 	"github.com/patchbay/patchbay/domain/transcript"
 	"github.com/patchbay/patchbay/domain/uploads"
 	"github.com/patchbay/patchbay/ports"
 )
 
-// promptBlocks is the earlier turns, the attachments, and last the user's text.
+// trim leaves in a question what the session has yet to be told. An engine takes a slash
+// command only at the start of a prompt, so one goes alone: untold then says that turns were left out.
+func (s *session) trim(ctx context.Context, question *ports.Question) (untold bool) {
+	briefing := question.Briefing
+	if name := engines.CommandIn(question.Text); name != "" && engines.Has(s.awaitOffer(ctx).Commands, name) {
+		untold = len(question.Earlier) > 0
+		question.Earlier, question.Briefing = nil, ""
+		return untold
+	}
+	switch told := valueOf(s.briefed); {
+	case told == briefing:
+		question.Briefing = ""
+	case told != "" || s.briefed == nil:
+		question.Briefing = "The user's notes have changed: disregard the earlier ones.\n" + briefing
+	}
+	s.briefed = &briefing
+	return false
+}
+
+// promptBlocks is the briefing, the earlier turns, the attachments, and last the user's text.
 func promptBlocks(question ports.Question, can sdk.PromptCapabilities) (blocks []sdk.ContentBlock) {
+	if question.Briefing != "" {
+		blocks = append(blocks, sdk.TextBlock(question.Briefing+"\n"))
+	}
 	if len(question.Earlier) > 0 {
 		blocks = append(blocks, sdk.TextBlock(retell(question.Earlier)))
 	}

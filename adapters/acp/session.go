@@ -33,13 +33,17 @@ type session struct {
 	lines   *lines
 	conn    *sdk.Connection
 	id      sdk.SessionId
-	takes   sdk.PromptCapabilities
+	can     sdk.AgentCapabilities
+	state   state
 	jobs    *jobs
 	// strays belong to whoever has the session: its turn, or the Engine while it is parked.
 	strays []*stray
+	// briefed is the last briefing that the session took in, or nil if that is not known.
+	briefed *string
 
 	// turn is nil between prompts, and what the engine says then is dropped.
 	turn       atomic.Pointer[turn]
+	replay     atomic.Pointer[replay]
 	lastUpdate atomic.Pointer[time.Time]
 }
 
@@ -47,8 +51,11 @@ func newSession(name string, p *process, commands *jobs) *session {
 	s := &session{name: name, process: p, jobs: commands}
 	s.lines = newLines(p.stdout, func(update sdk.SessionUpdate) {
 		s.lastUpdate.Store(new(time.Now()))
+		s.state.update(update)
 		if t := s.turn.Load(); t != nil {
 			t.update(update)
+		} else if r := s.replay.Load(); r != nil {
+			r.update(update)
 		}
 	})
 	// The SDK's log would quote what the engine sent, so it is silenced before
@@ -91,8 +98,8 @@ func (s *session) serve(ctx context.Context, method string, params json.RawMessa
 	return sdk.RequestPermissionResponse{Outcome: outcome}, nil
 }
 
-// open shakes hands, and reports whether the engine took up the question's session.
-func (s *session) open(ctx context.Context, question ports.Question, version string) (resumed bool, err error) {
+// guard bounds requests that need no model, by killing an engine that sits on them.
+func (s *session) guard(ctx context.Context, work func(context.Context) error) (err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, openTimeout, errSlowStart)
 	defer cancel()
 	// Killing also frees a write to an engine that does not read.
@@ -102,37 +109,60 @@ func (s *session) open(ctx context.Context, question ports.Question, version str
 			err = context.Cause(ctx)
 		}
 	}()
+	return work(ctx)
+}
+
+func (s *session) greet(ctx context.Context, version string) error {
 	hello, err := sdk.SendRequest[sdk.InitializeResponse](s.conn, ctx, sdk.AgentMethodInitialize, sdk.InitializeRequest{
 		ProtocolVersion: sdk.ProtocolVersionNumber, ClientInfo: &sdk.Implementation{Name: "patchbay", Version: version},
 		ClientCapabilities: sdk.ClientCapabilities{Terminal: true},
 	})
-	if err != nil {
-		return false, err
-	}
-	s.takes = hello.AgentCapabilities.PromptCapabilities
-	if question.Session != "" && s.resume(ctx, hello.AgentCapabilities, sdk.SessionId(question.Session), question.Workdir) {
-		return true, nil
-	}
-	opened, err := sdk.SendRequest[sdk.NewSessionResponse](s.conn, ctx, sdk.AgentMethodSessionNew,
-		sdk.NewSessionRequest{Cwd: question.Workdir, McpServers: []sdk.McpServer{}})
-	s.id = opened.SessionId
-	return false, err
+	s.can = hello.AgentCapabilities
+	return err
 }
 
-func (s *session) resume(ctx context.Context, can sdk.AgentCapabilities, id sdk.SessionId, workdir string) bool {
+// open shakes hands, and reports whether the engine took up the question's session.
+func (s *session) open(ctx context.Context, question ports.Question, version string) (resumed bool, err error) {
+	err = s.guard(ctx, func(ctx context.Context) error {
+		if err := s.greet(ctx, version); err != nil {
+			return err
+		}
+		if resumed = question.Session != "" && s.resume(ctx, sdk.SessionId(question.Session), question.Workdir); resumed {
+			return nil
+		}
+		return s.begin(ctx, question.Workdir)
+	})
+	return resumed, err
+}
+
+func (s *session) begin(ctx context.Context, workdir string) error {
+	opened, err := sdk.SendRequest[sdk.NewSessionResponse](s.conn, ctx, sdk.AgentMethodSessionNew,
+		sdk.NewSessionRequest{Cwd: workdir, McpServers: []sdk.McpServer{}})
+	s.id, s.briefed = opened.SessionId, new("")
+	s.state.opened(opened.Modes, opened.ConfigOptions, true)
+	return err
+}
+
+func (s *session) resume(ctx context.Context, id sdk.SessionId, workdir string) bool {
 	s.id = id
-	if can.SessionCapabilities.Resume != nil {
+	if s.can.SessionCapabilities.Resume != nil {
 		request := sdk.ResumeSessionRequest{SessionId: id, Cwd: workdir, McpServers: []sdk.McpServer{}}
-		if s.conn.SendRequestNoResult(ctx, sdk.AgentMethodSessionResume, request) == nil {
+		if resumed, err := sdk.SendRequest[sdk.ResumeSessionResponse](s.conn, ctx, sdk.AgentMethodSessionResume, request); err == nil {
+			s.state.opened(resumed.Modes, resumed.ConfigOptions, false)
 			return true
 		}
 	}
+	return s.can.LoadSession && s.load(ctx, id, workdir) == nil
+}
+
+func (s *session) load(ctx context.Context, id sdk.SessionId, workdir string) error {
 	request := sdk.LoadSessionRequest{SessionId: id, Cwd: workdir, McpServers: []sdk.McpServer{}}
-	if !can.LoadSession || s.conn.SendRequestNoResult(ctx, sdk.AgentMethodSessionLoad, request) != nil {
-		return false
+	loaded, err := sdk.SendRequest[sdk.LoadSessionResponse](s.conn, ctx, sdk.AgentMethodSessionLoad, request)
+	if err == nil {
+		s.state.opened(loaded.Modes, loaded.ConfigOptions, false)
+		s.awaitQuiet(ctx)
 	}
-	s.awaitQuiet(ctx)
-	return true
+	return err
 }
 
 // awaitQuiet lets a replay run out. Some engines answer session/load first and
@@ -168,17 +198,14 @@ func (s *session) prompt(ctx context.Context, question ports.Question, audience 
 		s.cancelWhenDone(ctx, answered)
 	}()
 	response, err := sdk.SendRequest[sdk.PromptResponse](s.conn, context.WithoutCancel(ctx), sdk.AgentMethodSessionPrompt,
-		sdk.PromptRequest{SessionId: s.id, Prompt: promptBlocks(question, s.takes)})
+		sdk.PromptRequest{SessionId: s.id, Prompt: promptBlocks(question, s.can.PromptCapabilities)})
 	close(answered)
 	<-watched
 	if err != nil {
 		return false, err
 	}
-	if used := response.Usage; used != nil {
-		audience.Hear(transcript.Event{Usage: &transcript.Usage{
-			Input: used.InputTokens, Output: used.OutputTokens, Total: used.TotalTokens,
-			CacheRead: valueOf(used.CachedReadTokens), CacheWrite: valueOf(used.CachedWriteTokens),
-		}})
+	if usage := s.state.usage(valueOf(response.Usage)); usage != (transcript.Usage{}) {
+		audience.Hear(transcript.Event{Usage: &usage})
 	}
 	if response.StopReason == sdk.StopReasonRefusal {
 		return false, &sdk.RequestError{Message: "the model refused to go on"}

@@ -2,6 +2,7 @@ package acp
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"sync"
@@ -20,10 +21,11 @@ type turn struct {
 	jobs     *jobs
 	asking   sync.WaitGroup
 
-	mu     sync.Mutex // guards the fields below, and keeps events in order
-	closed bool
-	tools  map[sdk.ToolCallId]*tool
-	reused int
+	mu      sync.Mutex // guards the fields below, and keeps events in order
+	closed  bool
+	tools   map[sdk.ToolCallId]*tool
+	reused  int
+	planned bool
 }
 
 func newTurn(ctx context.Context, audience ports.Audience) *turn {
@@ -35,6 +37,9 @@ func newTurn(ctx context.Context, audience ports.Audience) *turn {
 func (t *turn) close() {
 	t.end()
 	t.mu.Lock()
+	if t.planned && !t.closed {
+		t.audience.Hear(transcript.Event{Result: &transcript.Result{CallID: planID}})
+	}
 	t.closed = true
 	t.mu.Unlock()
 	t.asking.Wait()
@@ -49,6 +54,8 @@ func (t *turn) update(update sdk.SessionUpdate) {
 		t.audience.Hear(transcript.Event{Text: blockText(update.AgentMessageChunk.Content)})
 	case update.AgentThoughtChunk != nil:
 		t.audience.Hear(transcript.Event{Thinking: blockText(update.AgentThoughtChunk.Content)})
+	case update.Plan != nil:
+		t.plan(update.Plan.Entries)
 	case update.ToolCall != nil:
 		u := update.ToolCall
 		// An engine may ask about a call first, and announce it while the user decides.
@@ -65,6 +72,19 @@ func (t *turn) update(update sdk.SessionUpdate) {
 		}))
 		t.show(call)
 	}
+}
+
+const planID = "patchbay-plan"
+
+// plan makes a turn's plan one call that is updated, which every client can show.
+func (t *turn) plan(entries []sdk.PlanEntry) {
+	steps := []map[string]string{}
+	for _, entry := range entries {
+		steps = append(steps, map[string]string{"content": entry.Content, "status": string(entry.Status)})
+	}
+	encoded, _ := json.Marshal(arguments{"entries": steps}) // strings cannot fail
+	t.planned = true
+	t.audience.Hear(transcript.Event{Call: &transcript.Call{ID: planID, Name: transcript.PlanTool, Arguments: encoded}})
 }
 
 // tool returns the call with an engine's id. If that call is over and begins

@@ -41,6 +41,9 @@ func requestBody(question ports.Question) ([]byte, error) {
 		prompts[i].text += turn.Prompt
 	}
 	var messages []object
+	if question.Briefing != "" {
+		messages = append(messages, object{"role": "system", "content": question.Briefing})
+	}
 	// Some chat templates insist that roles alternate, so a prompt that got no
 	// answer is joined to the next. Its images may be why it got none.
 	unanswered := ""

@@ -27,7 +27,7 @@ type Prompt struct {
 	Workdir string           `json:"workdir,omitempty"`
 	// Mode, if set, is the engine's mode from this turn on.
 	Mode string `json:"mode,omitempty"`
-	// Title, if set, names the conversation that the prompt begins.
+	// Title is set on a prompt that the agent gives itself, and names the conversation that it begins.
 	Title string `json:"title,omitempty"`
 	// Replaces is the prompt that this one edits.
 	Replaces   *transcript.Ref `json:"replaces,omitempty"`

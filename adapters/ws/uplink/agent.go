@@ -16,6 +16,10 @@ type Agent struct {
 	Chat     Chat
 	History  History
 	Settings Settings
+	Notes    Notes
+	Cron     Cron
+	// Engines is nil if they only answer prompts.
+	Engines Engines
 
 	Files     Files
 	Terminals Terminals
@@ -50,6 +54,11 @@ type History interface {
 	Excerpt(ctx context.Context, id string, before *transcript.Ref, limit int) (history.Excerpt, error)
 	Rename(ctx context.Context, id, title string) (history.Conversation, error)
 	Pin(ctx context.Context, id string, pinned bool) (history.Conversation, error)
+	Branch(ctx context.Context, id string, ref transcript.Ref) (history.Conversation, error)
+	Search(ctx context.Context, typed string) (hits []history.Hit, more bool, err error)
+	Share(ctx context.Context, id string) (history.Share, error)
+	SetShare(ctx context.Context, id string, enabled bool, redact *bool) (history.Share, error)
+	Shared(ctx context.Context, token string) (history.Excerpt, error)
 }
 
 // Settings serves settings and providers, as JSON without secrets.

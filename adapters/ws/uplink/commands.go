@@ -53,7 +53,7 @@ func decodePrompt(runID string, request *pb.ChatRequest) promptqueue.Prompt {
 	trim, model := strings.TrimSpace, request.GetSelectedModel()
 	return promptqueue.Prompt{
 		RunID: runID, ClientRequestID: trim(request.GetClientRequestId()), ConversationID: trim(request.GetConversationId()),
-		Text: trim(request.GetMessage()), Files: decodeFiles(request.GetUploadedFiles()), Workdir: trim(request.GetWorkdir()),
+		Text: trim(request.GetMessage()), Files: decodeFiles(request.GetUploadedFiles()), Workdir: trim(request.GetWorkdir()), Mode: request.GetEngineMode(),
 		Model: transcript.Model{ProviderID: trim(model.GetCustomProviderId()), ProviderType: trim(model.GetProviderType()), Name: trim(model.GetModel())},
 	}
 }

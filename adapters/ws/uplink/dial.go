@@ -80,7 +80,7 @@ func (l *Link) greet(socket *websocket.Conn) (*pb.ServerHello, error) {
 	greeting, err := proto.Marshal(&pb.AgentClientFrame{Payload: &pb.AgentClientFrame_Hello{Hello: &pb.ClientHello{
 		ProtocolVersion: 2, Role: pb.ClientRole_CLIENT_ROLE_AGENT, Token: l.config.Token,
 		AgentId: l.config.AgentID, AgentVersion: l.config.Version,
-		ClientName: "patchbay", ClientVersion: l.config.Version, Capabilities: []string{ingressCapability},
+		ClientName: "patchbay", ClientVersion: l.config.Version, Capabilities: l.capabilities(),
 	}}})
 	if err != nil {
 		return nil, err
@@ -101,6 +101,14 @@ func (l *Link) greet(socket *websocket.Conn) (*pb.ServerHello, error) {
 	default:
 		return hello, nil
 	}
+}
+
+func (l *Link) capabilities() []string {
+	names := []string{ingressCapability, "PATCHBAY_SEARCH_V1"}
+	if l.agent.Engines != nil {
+		names = append(names, "PATCHBAY_ENGINES_V1")
+	}
+	return names
 }
 
 func readFrame(socket *websocket.Conn) (*pb.AgentServerFrame, error) {

@@ -74,6 +74,7 @@ func summary(c history.Conversation) *pb.ConversationSummary {
 		CreatedAt: c.CreatedAt.UnixMilli(), UpdatedAt: c.UpdatedAt.UnixMilli(),
 		IsPinned: !c.PinnedAt.IsZero(), PinnedAt: max(0, c.PinnedAt.UnixMilli()),
 		ProviderId: c.Model.ProviderType, Model: c.Model.Name, SelectedModelJson: string(selected),
+		IsShared: c.Share.Token != "", EngineMode: c.Mode,
 	}
 }
 
@@ -81,4 +82,23 @@ func (c *connection) moveConversation(ctx context.Context, request *pb.HistorySe
 	moved, err := c.agent.Chat.Move(ctx, strings.TrimSpace(request.GetConversationId()), strings.TrimSpace(request.GetCwd()))
 	response := &pb.HistorySetCwdResponse{Conversation: summary(moved)}
 	return &pb.AgentEnvelope{Payload: &pb.AgentEnvelope_HistorySetCwdResp{HistorySetCwdResp: response}}, err
+}
+
+func (c *connection) branch(ctx context.Context, request *pb.HistoryBranchRequest) (*pb.AgentEnvelope, error) {
+	ref := decodeRef(request.GetBaseMessageRef())
+	if ref == nil {
+		return nil, refusal.New(refusal.Invalid, "base_message_ref is required")
+	}
+	branch, err := c.agent.History.Branch(ctx, strings.TrimSpace(request.GetConversationId()), *ref)
+	response := &pb.HistoryBranchResponse{Conversation: summary(branch)}
+	return &pb.AgentEnvelope{Payload: &pb.AgentEnvelope_HistoryBranchResp{HistoryBranchResp: response}}, err
+}
+
+func (c *connection) searchHistory(ctx context.Context, request *pb.HistorySearchRequest) (*pb.AgentEnvelope, error) {
+	hits, more, err := c.agent.History.Search(ctx, request.GetQuery())
+	response := &pb.HistorySearchResponse{Truncated: more}
+	for _, hit := range hits {
+		response.Hits = append(response.Hits, &pb.HistorySearchHit{Conversation: summary(hit.Conversation), Snippet: hit.Snippet})
+	}
+	return &pb.AgentEnvelope{Payload: &pb.AgentEnvelope_HistorySearchResp{HistorySearchResp: response}}, err
 }

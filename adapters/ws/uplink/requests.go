@@ -68,6 +68,37 @@ func (c *connection) answer(ctx context.Context, request *pb.GatewayEnvelope) (*
 		response := &pb.ProviderModelsResponse{ModelsJson: string(models)}
 		return &pb.AgentEnvelope{Payload: &pb.AgentEnvelope_ProviderModelsResp{ProviderModelsResp: response}}, err
 	}
+	return c.answerForLibrary(ctx, request)
+}
+
+// answerForLibrary is answer for the requests about what the agent keeps besides chat and settings.
+func (c *connection) answerForLibrary(ctx context.Context, request *pb.GatewayEnvelope) (*pb.AgentEnvelope, error) {
+	switch arm := request.GetPayload().(type) {
+	case *pb.GatewayEnvelope_HistoryBranch:
+		return c.branch(ctx, arm.HistoryBranch)
+	case *pb.GatewayEnvelope_HistorySearch:
+		return c.searchHistory(ctx, arm.HistorySearch)
+	case *pb.GatewayEnvelope_HistoryShareGet:
+		return c.getShare(ctx, arm.HistoryShareGet)
+	case *pb.GatewayEnvelope_HistoryShareSet:
+		return c.setShare(ctx, arm.HistoryShareSet)
+	case *pb.GatewayEnvelope_HistoryShareResolve:
+		return c.resolveShare(ctx, arm.HistoryShareResolve)
+	case *pb.GatewayEnvelope_EngineRequest:
+		return c.askEngines(ctx, arm.EngineRequest)
+	case *pb.GatewayEnvelope_SkillFilesList:
+		return c.listSkillFiles()
+	case *pb.GatewayEnvelope_SkillMetadataRead:
+		return c.readSkillHeader(arm.SkillMetadataRead)
+	case *pb.GatewayEnvelope_SkillTextRead:
+		return c.readSkillText(arm.SkillTextRead)
+	case *pb.GatewayEnvelope_SkillManage:
+		return c.manageSkills(arm.SkillManage)
+	case *pb.GatewayEnvelope_MemoryManage:
+		return c.manageMemory(ctx, arm.MemoryManage)
+	case *pb.GatewayEnvelope_CronManage:
+		return c.manageCron(ctx, arm.CronManage)
+	}
 	return c.answerForWorkspace(ctx, request)
 }
 

@@ -1,5 +1,5 @@
 // Package archive reads an agent's conversations, and changes what no run
-// depends on: titles and pins. A Service is safe for concurrent use.
+// depends on: titles, pins and shares. A Service is safe for concurrent use.
 package archive
 
 import (
@@ -8,6 +8,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/patchbay/patchbay/app/internal/agent/feed"
@@ -29,10 +30,14 @@ const (
 type Service struct {
 	store ports.HistoryStore
 	feed  *feed.Feed
+	// sharing keeps two tabs from each making a token.
+	sharing sync.Mutex
 }
 
 // New returns the history in store.
-func New(store ports.HistoryStore, news *feed.Feed) *Service { return &Service{store, news} }
+func New(store ports.HistoryStore, news *feed.Feed) *Service {
+	return &Service{store: store, feed: news}
+}
 
 // List returns a page of conversations, and the count of all that match.
 func (s *Service) List(ctx context.Context, query history.Query) ([]history.Conversation, int, error) {
@@ -88,15 +93,19 @@ func (s *Service) Excerpt(ctx context.Context, id string, before *transcript.Ref
 	if err != nil {
 		return history.Excerpt{}, err
 	}
+	return s.excerpt(ctx, conversation, end, limit, transcript.New)
+}
+
+func (s *Service) excerpt(ctx context.Context, conversation history.Conversation, end, limit int, fold func(transcript.Turn) *transcript.Transcript) (history.Excerpt, error) {
 	excerpt := history.Excerpt{Conversation: conversation}
 	var latestFirst [][]byte
 	size := 0
 turns:
-	for turn, err := range s.backward(ctx, id, end) {
+	for turn, err := range s.backward(ctx, conversation.ID, end) {
 		if err != nil {
 			return history.Excerpt{}, err
 		}
-		messages := transcript.New(turn).Messages()
+		messages := fold(turn).Messages()
 		excerpt.Total = max(excerpt.Total, turn.Offset+len(messages))
 		for _, message := range slices.Backward(messages) {
 			if size += len(message) + 1; size > maxExcerptBytes || limit > 0 && len(latestFirst) == limit {

@@ -13,6 +13,7 @@ import (
 	"github.com/patchbay/patchbay/app/internal/agent/archive"
 	"github.com/patchbay/patchbay/app/internal/agent/feed"
 	"github.com/patchbay/patchbay/app/internal/agent/leftovers"
+	"github.com/patchbay/patchbay/app/internal/agent/notebook"
 	"github.com/patchbay/patchbay/app/internal/agent/providers"
 	"github.com/patchbay/patchbay/domain/promptqueue"
 	"github.com/patchbay/patchbay/domain/refusal"
@@ -37,6 +38,7 @@ type Parts struct {
 	Leftovers *leftovers.Service
 	Providers *providers.Service
 	Archive   *archive.Service
+	Notes     *notebook.Service
 	Feed      *feed.Feed
 	Log       *slog.Logger
 }

@@ -51,6 +51,7 @@ type run struct {
 	conversation history.Conversation
 	turn         transcript.Turn
 	budget       transcript.Budget
+	outcome      transcript.Outcome  // may be read once the run is retired
 	lost         *transcript.Outcome // set once an event could not be kept
 }
 
@@ -66,6 +67,7 @@ func (r *run) execute(ctx, asking context.Context) {
 	var err error
 	go func() {
 		defer close(r.heard)
+		r.question.Briefing = r.parts.Notes.Briefing(r.question.Workdir)
 		ending, err = r.engine.Answer(asking, r.question, r)
 	}()
 	r.follow(ctx)
@@ -82,10 +84,14 @@ func (r *run) execute(ctx, asking context.Context) {
 		outcome = failed("provider_error", transcript.Cut(err.Error(), maxFailureBytes))
 	}
 	r.conversation.Session, r.conversation.UpdatedAt = ending.Session, time.Now()
+	if ending.Mode != nil {
+		r.conversation.Mode = *ending.Mode
+	}
 	if err := conclude(ctx, r.parts, r.conversation, r.record, r.turn, outcome); err != nil {
 		r.parts.Log.Error("cannot save the end of a run", "run_id", r.record.ID, "error", err)
 		outcome = unsaved
 	}
+	r.outcome = outcome
 	r.parts.Feed.End(r.record.ID, outcome)
 }
 

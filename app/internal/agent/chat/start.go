@@ -11,6 +11,7 @@ import (
 	"github.com/patchbay/patchbay/domain/producer"
 	"github.com/patchbay/patchbay/domain/promptqueue"
 	"github.com/patchbay/patchbay/domain/refusal"
+	"github.com/patchbay/patchbay/domain/settings"
 	"github.com/patchbay/patchbay/domain/transcript"
 	"github.com/patchbay/patchbay/ports"
 )
@@ -29,7 +30,7 @@ func (s *Service) start(ctx context.Context, prompt promptqueue.Prompt, rest *pr
 	if err := s.commit(ctx, change); err != nil {
 		return err
 	}
-	if rest == nil {
+	if rest == nil && prompt.Title == "" { // a gateway waits for these only after a command of its own
 		s.parts.Feed.Step(recordOf(prompt, history.Running), producer.Delivered)
 		s.parts.Feed.Step(recordOf(prompt, history.Running), producer.Claimed)
 	}
@@ -58,7 +59,7 @@ func (s *Service) prepare(ctx context.Context, prompt promptqueue.Prompt) (*run,
 	if title == "" && len(prompt.Files) > 0 {
 		title = prompt.Files[0].Name
 	}
-	conversation := history.Conversation{ID: uuid.NewString(), Title: history.FirstTitle(title), CreatedAt: now}
+	conversation := history.Conversation{ID: uuid.NewString(), Title: cmp.Or(prompt.Title, history.FirstTitle(title)), CreatedAt: now}
 	if prompt.ConversationID != "" {
 		var err error
 		if conversation, err = s.parts.Store.Conversation(ctx, prompt.ConversationID); err != nil {
@@ -77,9 +78,15 @@ func (s *Service) prepare(ctx context.Context, prompt promptqueue.Prompt) (*run,
 	if err != nil {
 		return nil, err
 	}
+	if choice.Model.ProviderID != conversation.Model.ProviderID {
+		conversation.Mode = ""
+	}
+	if choice.Provider.Engine == settings.ACP {
+		conversation.Mode = cmp.Or(prompt.Mode, conversation.Mode)
+	}
 	question := ports.Question{
 		ConversationID: conversation.ID, Provider: choice.Provider, Model: choice.Model.Name,
-		Workdir: workdir, Text: prompt.Text, Files: prompt.Files, Uploads: s.parts.Uploads, Earlier: earlier,
+		Workdir: workdir, Text: prompt.Text, Files: prompt.Files, Uploads: s.parts.Uploads, Earlier: earlier, Mode: conversation.Mode,
 	}
 	// A session cannot rewind, nor move to another engine or folder.
 	if prompt.Replaces == nil && choice.Model == conversation.Model && workdir == conversation.Workdir {

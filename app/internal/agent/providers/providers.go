@@ -30,6 +30,7 @@ type Service struct {
 	// engine never waits for it.
 	writing   sync.Mutex
 	announced []byte
+	schedule  any
 }
 
 // Load reads the stored settings and announces them.
@@ -72,8 +73,29 @@ func (s *Service) UpdateSettings(ctx context.Context, patch []byte) error {
 	return nil
 }
 
+// ShowSchedule tells every client of the cron tasks, which travel with the settings.
+func (s *Service) ShowSchedule(snapshot any) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	s.schedule = snapshot
+	s.announce()
+}
+
+// UsesSkill reports whether a skill is switched on.
+func (s *Service) UsesSkill(name string) bool { return s.current.Load().UsesSkill(name) }
+
+// Programs returns the engine of the ACP providers, or nil if it only answers.
+func (s *Service) Programs() ports.Programs {
+	programs, _ := s.engines[settings.ACP].(ports.Programs)
+	return programs
+}
+
 func (s *Service) announce() []byte {
-	public := s.current.Load().Public(s.workdir, s.gates, s.installed())
+	current := *s.current.Load()
+	if s.schedule != nil {
+		current = current.With("automationCron", s.schedule)
+	}
+	public := current.Public(s.workdir, s.gates, s.installed())
 	if !bytes.Equal(public, s.announced) {
 		s.announced = public
 		s.feed.Settings(public)

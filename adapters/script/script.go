@@ -1,0 +1,60 @@
+// Package script runs the shell scripts of scheduled tasks.
+package script
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"time"
+
+	"github.com/patchbay/patchbay/adapters/internal/child"
+)
+
+// How long a script may take to leave once it is asked to, or a child of it may hold its output.
+const exitGrace = 2 * time.Second
+
+// Shell is a ports.Scripts.
+type Shell struct {
+	// Token is kept out of every script's environment.
+	Token string
+}
+
+// Run implements ports.Scripts.
+func (s Shell) Run(ctx context.Context, script, workdir string, maxBytes int) (string, error) {
+	shell, flag := "/bin/sh", "-c"
+	if runtime.GOOS == "windows" {
+		shell, flag = "cmd.exe", "/C"
+	} else if bash, err := exec.LookPath("bash"); err == nil {
+		shell = bash
+	}
+	output := &tail{limit: maxBytes}
+	cmd := exec.CommandContext(ctx, shell, flag, script)
+	cmd.Dir, cmd.Env = workdir, append(child.WithoutSecrets(os.Environ(), s.Token), "PWD="+workdir)
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = output, output, exitGrace
+	child.Detach(cmd)
+	if err := cmd.Start(); err != nil {
+		return "", fmt.Errorf("cannot start %s: %w", shell, err)
+	}
+	_ = cmd.Wait() // the state says the same
+	child.KillGroup(cmd.Process)
+	switch code := child.ExitCode(cmd.ProcessState); {
+	case ctx.Err() != nil:
+		return string(output.kept), context.Cause(ctx)
+	case code != 0:
+		return string(output.kept), fmt.Errorf("the command exited with code %d", code)
+	}
+	return string(output.kept), nil
+}
+
+type tail struct {
+	limit int
+	kept  []byte
+}
+
+func (t *tail) Write(data []byte) (int, error) {
+	t.kept = append(t.kept, data...)
+	t.kept = t.kept[max(0, len(t.kept)-t.limit):]
+	return len(data), nil
+}
