@@ -34,6 +34,7 @@ func SettingsStore(t *testing.T, store ports.SettingsStore) {
 		equal(t, string(got), want)
 	}
 	expect([2]string{"agent-2", `{"b":"é"}`})
+	tunnelsAreKept(t, store)
 }
 
 // HistoryStore checks the empty stores that open returns.
@@ -99,6 +100,7 @@ func (c historyCheck) expectTurns(before, limit int, want ...string) {
 
 func (c historyCheck) turnStages() {
 	turn := sampleTurn("r", 0)
+	turn.Files = sampleFiles
 	expect := func() {
 		c.t.Helper()
 		byRun, runErr := c.store.TurnOfRun(c.t.Context(), "r")
