@@ -34,7 +34,7 @@ type Programs interface {
 	// Describe returns what a program last offered in a folder. It opens a session to
 	// find out if that is not known, or afresh is set.
 	Describe(ctx context.Context, providerID, workdir string, afresh bool) (engines.Offer, error)
-	// Sessions asks a program that is started in workdir. One that cannot both list and load them has none.
+	// Sessions asks a program that is started in workdir. The error is engines.ErrNoSessions if it cannot both list and load them.
 	Sessions(ctx context.Context, providerID, workdir string) ([]engines.Session, error)
 	// Replay returns a session's turns, with only their prompts and events set.
 	Replay(ctx context.Context, session engines.Session) ([]transcript.Turn, error)

@@ -38,7 +38,7 @@ export default defineConfig({
     },
   },
   projects: [
-    { name: "desktop", testIgnore: "gemini/**", use: desktop },
+    { name: "desktop", testIgnore: "gemini/**", grepInvert: /@phone-only/, use: desktop },
     { name: "phone", testIgnore: "gemini/**", grep: /@phone/, use: phone },
     { name: "gemini", testMatch: "gemini/*.spec.ts", use: desktop },
     { name: "bench", testMatch: "bench/*.bench.ts", use: desktop },

@@ -100,7 +100,7 @@ func (e *Engine) Sessions(ctx context.Context, providerID, workdir string) (sess
 	unable := e.unlisted[providerID]
 	e.mu.Unlock()
 	if unable {
-		return nil, nil
+		return nil, engines.ErrNoSessions
 	}
 	var listed []sdk.SessionInfo
 	err = e.visit(ctx, place{providerID, workdir}, func(ctx context.Context, s *session) (err error) {
@@ -117,6 +117,7 @@ func (e *Engine) Sessions(ctx context.Context, providerID, workdir string) (sess
 	defer e.mu.Unlock()
 	if unable {
 		e.unlisted[providerID] = true
+		return nil, engines.ErrNoSessions
 	}
 	for _, info := range listed {
 		id := string(info.SessionId)

@@ -3,6 +3,7 @@
 package engines
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -46,6 +47,18 @@ type Session struct {
 	UpdatedAt                      time.Time // zero: the engine does not say
 	// Ours marks one that this process began.
 	Ours bool
+}
+
+// ErrNoSessions is the answer of an engine that cannot both list and load its sessions.
+var ErrNoSessions = errors.New("the engine keeps no sessions")
+
+// Listing is the sessions of all engines.
+type Listing struct {
+	Sessions []Session
+	// Problems name the engines that failed.
+	Problems []string
+	// CanList is false if no engine keeps sessions.
+	CanList bool
 }
 
 // An engine may save a session a little after it has answered.

@@ -25,6 +25,8 @@ func TestGatesOpenOnlyTheirOwnActions(t *testing.T) {
 		{"terminal_request", "close", S, S, agents.ErrTerminalShut},
 		{"terminal_request", "input", S, S, agents.ErrTerminalShut},
 		{"terminal_request", "rename", T, T, agents.ErrTerminalShut},
+		{"engine_request", "define", S, T, agents.ErrTerminalShut},
+		{"engine_request", "definitions", S, T, agents.ErrTerminalShut},
 		{"sftp_request", "", T, S, agents.ErrSFTPShut},
 		{"tunnel_mutation", "", T, U, agents.ErrTunnelsShut},
 	} {

@@ -107,10 +107,11 @@ func updatedProviders(incoming, stored any, keys object) ([]any, error) {
 	return providers, nil
 }
 
-// With returns the settings with a value that the agent reports and does not store.
-func (s Settings) With(key string, value any) Settings {
-	values := object{key: value}
+// With returns the settings with values that the agent reports and does not store.
+func (s Settings) With(reported map[string]any) Settings {
+	values := object{}
 	maps.Copy(values, s.values)
+	maps.Copy(values, reported)
 	return Settings{values}
 }
 

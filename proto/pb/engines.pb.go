@@ -128,9 +128,11 @@ type EngineResponse struct {
 	DefaultMode string                 `protobuf:"bytes,3,opt,name=default_mode,json=defaultMode,proto3" json:"default_mode,omitempty"`
 	Sessions    []*EngineSession       `protobuf:"bytes,4,rep,name=sessions,proto3" json:"sessions,omitempty"`
 	// Why some engine's sessions are missing.
-	Problems      []string             `protobuf:"bytes,5,rep,name=problems,proto3" json:"problems,omitempty"`
-	Conversation  *ConversationSummary `protobuf:"bytes,6,opt,name=conversation,proto3" json:"conversation,omitempty"`
-	Definitions   []*EngineDefinition  `protobuf:"bytes,7,rep,name=definitions,proto3" json:"definitions,omitempty"`
+	Problems     []string             `protobuf:"bytes,5,rep,name=problems,proto3" json:"problems,omitempty"`
+	Conversation *ConversationSummary `protobuf:"bytes,6,opt,name=conversation,proto3" json:"conversation,omitempty"`
+	Definitions  []*EngineDefinition  `protobuf:"bytes,7,rep,name=definitions,proto3" json:"definitions,omitempty"`
+	// For sessions: whether any engine keeps sessions that it can list and load.
+	CanList       bool `protobuf:"varint,8,opt,name=can_list,json=canList,proto3" json:"can_list,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -212,6 +214,13 @@ func (x *EngineResponse) GetDefinitions() []*EngineDefinition {
 		return x.Definitions
 	}
 	return nil
+}
+
+func (x *EngineResponse) GetCanList() bool {
+	if x != nil {
+		return x.CanList
+	}
+	return false
 }
 
 // A slash command, whose id has no slash, or a mode.
@@ -430,7 +439,7 @@ const file_patchbay_v2_engines_proto_rawDesc = "" +
 	"\arefresh\x18\x06 \x01(\bR\arefresh\x12=\n" +
 	"\n" +
 	"definition\x18\a \x01(\v2\x1d.patchbay.v2.EngineDefinitionR\n" +
-	"definition\"\xf6\x02\n" +
+	"definition\"\x91\x03\n" +
 	"\x0eEngineResponse\x125\n" +
 	"\bcommands\x18\x01 \x03(\v2\x19.patchbay.v2.EngineChoiceR\bcommands\x12/\n" +
 	"\x05modes\x18\x02 \x03(\v2\x19.patchbay.v2.EngineChoiceR\x05modes\x12!\n" +
@@ -438,7 +447,8 @@ const file_patchbay_v2_engines_proto_rawDesc = "" +
 	"\bsessions\x18\x04 \x03(\v2\x1a.patchbay.v2.EngineSessionR\bsessions\x12\x1a\n" +
 	"\bproblems\x18\x05 \x03(\tR\bproblems\x12D\n" +
 	"\fconversation\x18\x06 \x01(\v2 .patchbay.v2.ConversationSummaryR\fconversation\x12?\n" +
-	"\vdefinitions\x18\a \x03(\v2\x1d.patchbay.v2.EngineDefinitionR\vdefinitions\"T\n" +
+	"\vdefinitions\x18\a \x03(\v2\x1d.patchbay.v2.EngineDefinitionR\vdefinitions\x12\x19\n" +
+	"\bcan_list\x18\b \x01(\bR\acanList\"T\n" +
 	"\fEngineChoice\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12 \n" +

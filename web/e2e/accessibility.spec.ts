@@ -27,7 +27,7 @@ test("axe finds nothing in a conversation, light or dark @phone", async ({ patch
   await expect(chat.button("Run now")).toBeVisible();
   await expectAccessible(page, "conversation");
 
-  await (await chat.sidebar()).getByRole("button", { name: "Engines" }).click();
-  await expect(page.getByRole("dialog", { name: "Engines" })).toBeVisible();
+  await (await chat.sidebar()).getByRole("button", { name: "Agent settings" }).click();
+  await expect(page.getByRole("dialog", { name: "Agent settings" })).toBeVisible();
   await expectAccessible(page, "engines");
 });

@@ -109,7 +109,7 @@ test("a prompt that the agent refuses is kept, and can be edited and sent", asyn
 
   const desk = new Chat(await context.newPage());
   await desk.page.goto(signInUrl);
-  await desk.button("Engines").click();
+  await desk.button("Agent settings").click();
   await desk.button("Edit 127.0.0.1").click();
   await desk.page.getByLabel("Models", { exact: true }).fill("large");
   await desk.button("Save endpoint").click();

@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { chooseAction } from "./support/desk";
 import { SCRIPTED_ENGINE } from "./support/patchbay";
 import { expect, test } from "./support/test";
 
@@ -14,12 +15,12 @@ test("conversations are listed, renamed and deleted @phone", async ({ patchbay, 
   await (await chat.sidebar()).getByRole("link", { name: "apples" }).click();
   await expect(chat.prompts).toHaveText(["apples"]);
 
-  await chat.button("Rename conversation").click();
+  await chooseAction(chat, "Rename conversation");
   await page.getByLabel("Title").fill("Fruit");
   await chat.button("Rename").click();
   await expect(page.getByRole("heading", { name: "Fruit" })).toBeVisible();
 
-  await chat.button("Delete conversation").click();
+  await chooseAction(chat, "Delete conversation");
   await chat.button("Delete").click();
   await expect(page.getByRole("heading", { name: "New chat" })).toBeVisible();
   await expect((await chat.sidebar()).getByRole("listitem")).toHaveText(["pears"]);
@@ -36,7 +37,7 @@ test("an endpoint is removed, and an ACP command is found once it is installed",
   await chat.button("Add endpoint").click();
   await expect(page.getByRole("alert")).toContainText("starts with http://");
   await chat.addEndpoint(model.url);
-  await chat.button("Engines").click();
+  await chat.button("Agent settings").click();
   await chat.button("Remove 127.0.0.1").click();
   await chat.button("Remove").click();
   await expect(chat.button("Keep")).toBeHidden();

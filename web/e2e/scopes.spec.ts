@@ -60,7 +60,7 @@ test("each other scope brings its own controls", async ({ patchbay, workspace, c
   await chat.send("run make");
   await expect(chat.approval).toContainText("approvals scope");
   await expect(chat.button("Approve")).toBeHidden();
-  await expect(chat.button("Engines")).toBeHidden();
+  await expect(chat.button("Agent settings")).toBeHidden();
   await workspace.open("Files");
   await expect(workspace.root.getByRole("tab")).toHaveText(["Files", "Git"]);
 

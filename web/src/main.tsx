@@ -1,17 +1,19 @@
 import "./ui/theme.css";
 import "./ui/controls.css";
-import { type ReactNode, StrictMode } from "react";
+import { lazy, type ReactNode, StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { App } from "./app/App";
-import { SharePage } from "./share/SharePage";
+import { Lazy } from "./ui/Lazy";
 import { shareToken } from "./share/share";
 import { browserStorage } from "./state/storage";
+
+const SharePage = lazy(async () => ({ default: (await import("./share/SharePage")).SharePage }));
 
 function page(): ReactNode {
   // The gateway serves a deep link with a <base> that leads to its root.
   const root = new URL(".", document.baseURI);
   const token = shareToken(new URL(location.href), root);
-  if (token) return <SharePage root={root} token={token} />;
+  if (token) return <Lazy><SharePage root={root} token={token} /></Lazy>;
   // Every other route is in the root's fragment.
   document.querySelector("base")?.remove();
   history.replaceState(null, "", root.pathname + location.search + location.hash);

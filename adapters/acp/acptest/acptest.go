@@ -41,9 +41,12 @@ const (
 	Loads     Mode = "loads"
 	LoadsLate Mode = "loads-late" // replays after it has answered session/load
 	Resumes   Mode = "resumes"
-	SignedOut Mode = "signed-out"
-	Broken    Mode = "broken" // exits before the handshake
-	sleeper   Mode = "sleeper"
+	// These two list the sessions in a SessionsFile, and have a command and modes: the second as a config option.
+	Keeps      Mode = "keeps"
+	Configures Mode = "configures"
+	SignedOut  Mode = "signed-out"
+	Broken     Mode = "broken" // exits before the handshake
+	sleeper    Mode = "sleeper"
 )
 
 const marker = "scripted-acp-agent"
@@ -103,6 +106,9 @@ func (a *agent) serve(ctx context.Context, method string, params json.RawMessage
 	a.mu.Lock()
 	cancel := a.cancel
 	a.mu.Unlock()
+	if answer, served := a.keep(method, params); served {
+		return answer, nil
+	}
 	memory, err := os.ReadFile(request.SessionID)
 	switch method {
 	case sdk.AgentMethodInitialize:

@@ -14,7 +14,7 @@ import (
 type Engines interface {
 	Describe(ctx context.Context, providerID, workdir string) (engines.Offer, error)
 	Test(ctx context.Context, providerID, model, workdir string) error
-	Sessions(ctx context.Context, workdir string, afresh bool) (sessions []engines.Session, problems []string, err error)
+	Sessions(ctx context.Context, workdir string, afresh bool) (engines.Listing, error)
 	Open(ctx context.Context, providerID, sessionID, workdir string) (history.Conversation, error)
 	Definitions(ctx context.Context) ([]engines.Definition, error)
 	Define(ctx context.Context, definition engines.Definition) error
@@ -36,9 +36,10 @@ func (c *connection) askEngines(ctx context.Context, request *pb.EngineRequest) 
 	case "test":
 		err = uses.Test(ctx, providerID, trim(request.GetModel()), workdir)
 	case "sessions":
-		var sessions []engines.Session
-		sessions, response.Problems, err = uses.Sessions(ctx, workdir, request.GetRefresh())
-		for _, s := range sessions {
+		var listing engines.Listing
+		listing, err = uses.Sessions(ctx, workdir, request.GetRefresh())
+		response.Problems, response.CanList = listing.Problems, listing.CanList
+		for _, s := range listing.Sessions {
 			response.Sessions = append(response.Sessions,
 				&pb.EngineSession{ProviderId: s.ProviderID, Id: s.ID, Title: s.Title, Cwd: validText(s.Workdir), UpdatedAt: max(0, s.UpdatedAt.UnixMilli())})
 		}

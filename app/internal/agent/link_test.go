@@ -82,8 +82,11 @@ func TestEveryRequestGetsAnAnswer(t *testing.T) {
 	g, m := setUp(t)
 	m.start()
 	for arm, want := range map[string]int32{
-		`git_request{}`: 501, `terminal_request{}`: 501, `history_branch{}`: 501, ``: 501,
+		`git_request{}`: 501, `terminal_request{}`: 501, `history_branch{}`: 400, ``: 501,
 		`history_get{conversation_id:"none"}`: 404, `history_delete{conversation_id:"none"}`: 404,
+		`sftp_request{}`: 501, `checkpoint{}`: 501, `trajectory_fetch{}`: 501, `provider_usage{}`: 501, `engine_request{}`: 501,
+		`cron_manage{action:"hooks_apply"}`: 501, `memory_manage{command:"memory_wipe_all"}`: 501, `skill_manage{payload_json:'{"action":"install"}'}`: 501,
+		`history_share_resolve{}`: 400, `history_share_resolve{token:"x"}`: 404, `history_search{query:"*"}`: 400, `skill_manage{payload_json:"["}`: 400,
 		`history_prefix{}`: 400, `history_rename{title:" "}`: 400, `settings_update{settings_json:"[]"}`: 400,
 	} {
 		if got := g.request("%s", arm).GetError(); got.GetCode() != want || got.GetMessage() == "" {

@@ -107,21 +107,23 @@ func TestEveryBrowserArmNeedsItsScopeAndAgent(t *testing.T) {
 
 // relayRules has an arm's action after a #.
 var relayRules = rules(map[string]string{
-	"read": `history_list history_get history_prefix history_workdirs chat_queue#get`,
+	"read": `history_list history_get history_prefix history_workdirs history_search chat_queue#get`,
 	"write": `history_rename history_delete history_pin history_set_cwd history_share_get history_share_set history_branch
 		trajectory_fetch chat_file_open checkpoint provider_list provider_usage settings_get memory_manage
 		skill_files_list skill_metadata_read skill_text_read file_mention_list uploaded_image_preview
 		fs_roots fs_list_dirs fs_create_project_folder fs_list fs_write_text fs_create_dir fs_rename fs_delete
 		fs_read_editable_text fs_read_workspace_image git_request#status git_request#diff git_request#push
 		chat_queue#get_item chat_queue#run_now chat_queue#move chat_queue#remove chat_queue#compact_now
+		engine_request#describe engine_request#sessions engine_request#open_session
 		chat_queue#edit_begin chat_queue#edit_commit chat_queue#edit_cancel`,
 	"approvals": `chat_queue#tool_approval chat_queue#tool_answer chat_queue#plan_decision`,
 	"terminal": `terminal_request#create terminal_request#list terminal_request#snapshot terminal_request#create_ssh
+		engine_request#definitions engine_request#define engine_request#undefine
 		sftp_request tunnel_mutation managed_process_request#snapshot`,
 	"admin": `provider_models settings_update settings_reset_ssh_known_host workspace_root_grants skill_manage cron_manage
-		chat_queue#GET chat_queue#newer_action`,
+		engine_request#test chat_queue#GET chat_queue#newer_action`,
 	nobody: `chat_command ping upload_readable_files import_directory history_share_resolve chat_ingress_ack
-		tunnel_state tunnel_frame workspace_watch git_request#gc terminal_request#exec`,
+		tunnel_state tunnel_frame workspace_watch git_request#gc engine_request#exec terminal_request#exec`,
 })
 
 func TestEveryRequestToAnAgentNeedsItsScope(t *testing.T) {

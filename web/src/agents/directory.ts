@@ -8,6 +8,12 @@ export interface Agent {
   id: string;
   name: string;
   online: boolean;
+  /** Patchbay's own additions to the protocol that it serves. */
+  capabilities?: string[];
+}
+
+export function serves(agent: Agent, addition: "SEARCH" | "ENGINES"): boolean {
+  return agent.capabilities?.includes(`PATCHBAY_${addition}_V1`) ?? false;
 }
 
 /** The agents that the gateway knows, and which of their conversations have a run. */
@@ -54,9 +60,9 @@ export class Directory {
   }
 }
 
-function toAgent({ agentId, name, online }: StatusEvent): Agent {
+function toAgent({ agentId, name, online, agentCapabilities: capabilities }: StatusEvent): Agent {
   const uuid = /^agent-([0-9a-f]{8})-/.exec(agentId);
-  return { id: agentId, name: name || (uuid ? `Agent ${uuid[1]}` : agentId), online };
+  return { id: agentId, name: name || (uuid ? `Agent ${uuid[1]}` : agentId), online, capabilities };
 }
 
 /** The agent to open when the address names none: the remembered one, unless only another is online. */

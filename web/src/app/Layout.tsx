@@ -14,7 +14,7 @@ export function Layout({ sidebar, children }: { sidebar: ReactNode; children: Re
   const open = useCallback(() => drawer.current?.showModal(), []);
   const close = (): void => drawer.current?.close();
   const closeOnLeaving = ({ target }: MouseEvent): void => {
-    if (target === drawer.current || (target instanceof Element && target.closest("a, .nav-item"))) close();
+    if (target === drawer.current || (target instanceof Element && target.closest("a, .nav-item:not(.stays)"))) close();
   };
 
   const panel = (

@@ -1,6 +1,6 @@
 import "./shell.css";
-import { Eye, LogOut, Plug, SquarePen } from "lucide-react";
-import { type ReactNode, useEffect, useMemo, useState } from "react";
+import { Eye, LogOut, Settings2, SquarePen } from "lucide-react";
+import { lazy, type ReactNode, useEffect, useMemo, useState } from "react";
 import { AgentPicker } from "../agents/AgentPicker";
 import { type Agent, pickAgent } from "../agents/directory";
 import { NoAgent } from "../agents/NoAgent";
@@ -9,17 +9,19 @@ import { LatestPage } from "../chat/LatestPage";
 import { NewChatPage } from "../chat/NewChatPage";
 import { ConversationList } from "../conversations/ConversationList";
 import { Conversations } from "../conversations/list";
-import { EnginesDialog } from "../engines/EnginesDialog";
 import { Settings } from "../engines/settings";
 import { FolderChoice } from "../folders/choice";
 import { FolderButton, FolderDialog } from "../folders/FolderButton";
 import { Needs, useScope } from "../signin/Needs";
 import { stopAll } from "../state/store";
+import { Lazy } from "../ui/Lazy";
 import { WorkspaceSlot } from "../workspace/WorkspaceSlot";
 import { AgentContext, useSession } from "./context";
 import { Layout, Page } from "./Layout";
 import { redirect, usePanelBesideChat, useRoute } from "./navigation";
 import { type Route, routeHash } from "./route";
+
+const SettingsDialog = lazy(async () => ({ default: (await import("../settings/SettingsDialog")).SettingsDialog }));
 
 const AGENT_KEY = "agent";
 
@@ -70,7 +72,7 @@ function AgentShell({ agent, agents, route, signOut }: AgentShellProps): ReactNo
   const { link, storage } = useSession();
   const [conversations] = useState(() => new Conversations(link, agent.id));
   const [settings] = useState(() => new Settings(link, agent.id));
-  const [managingEngines, setManagingEngines] = useState(false);
+  const [inSettings, setInSettings] = useState(false);
   const [folder] = useState(() => new FolderChoice(storage, agent.id));
   const [choosingFolder, setChoosingFolder] = useState(false);
   const canChat = useScope("write");
@@ -91,8 +93,8 @@ function AgentShell({ agent, agents, route, signOut }: AgentShellProps): ReactNo
       <ConversationList currentId={route.conversationId} />
       <div className="sidebar-foot">
         <Needs scope="admin">
-          <button type="button" className="nav-item" onClick={() => setManagingEngines(true)}>
-            <Plug /> Engines
+          <button type="button" className="nav-item" onClick={() => setInSettings(true)}>
+            <Settings2 /> Agent settings
           </button>
         </Needs>
         {signOut}
@@ -112,7 +114,11 @@ function AgentShell({ agent, agents, route, signOut }: AgentShellProps): ReactNo
         <WorkspaceSlot panel={route.panel} />
       </Layout>
       {choosingFolder && <FolderDialog onClose={() => setChoosingFolder(false)} />}
-      {managingEngines && <EnginesDialog onClose={() => setManagingEngines(false)} />}
+      {inSettings && (
+        <Lazy overlay>
+          <SettingsDialog onClose={() => setInSettings(false)} />
+        </Lazy>
+      )}
     </AgentContext>
   );
 }

@@ -1,12 +1,14 @@
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { useAgent, useSession } from "../app/context";
 import { Page } from "../app/Layout";
-import { redirect } from "../app/navigation";
+import { navigate, redirect } from "../app/navigation";
 import { Composer } from "../composer/Composer";
 import { ConversationActions } from "../conversations/ConversationActions";
 import { useModelSelection } from "../engines/ModelPicker";
+import { useOffer } from "../engines/ModePicker";
 import { PendingPrompt } from "../outbox/PendingPrompt";
 import { watchReceipts } from "../outbox/receipts";
+import { CurrentPlan } from "../plan/Plan";
 import { QueuedPrompts } from "../queue/QueuedPrompts";
 import { useScope } from "../signin/Needs";
 import { stopAll } from "../state/store";
@@ -45,6 +47,8 @@ export function ConversationPage({ conversationId }: { conversationId: string })
   const holdUp = describeHoldUp(useStore(link.status).state === "live", agent.online, stopping);
   const models = useModelSelection(summary?.selectedModelJson);
   const model = models.choice;
+  const offer = useOffer(models, summary);
+  const mode = offer.picked;
   const turns = visibleTurns(transcript, prompts);
   const running = currentRun(transcript.stream) !== undefined;
   const canChat = useScope("write");
@@ -61,10 +65,13 @@ export function ConversationPage({ conversationId }: { conversationId: string })
       idle,
       holdUp,
       resend: (base, text, files) =>
-        setLastSentId(outbox.add({ agentId, conversationId, text, files, model, base }).id),
+        setLastSentId(outbox.add({ agentId, conversationId, text, files, model, mode, base }).id),
+      branch: canChat
+        ? async (ref) => navigate({ agentId, conversationId: await conversations.branch(conversationId, ref) })
+        : undefined,
       decide: (callId, decision) => queues.decide(agentId, conversationId, callId, decision),
     }),
-    [idle, holdUp, outbox, queues, agentId, conversationId, model],
+    [idle, holdUp, outbox, queues, agentId, conversationId, model, mode, canChat, conversations],
   );
 
   return (
@@ -72,7 +79,7 @@ export function ConversationPage({ conversationId }: { conversationId: string })
       title={summary?.title || "Conversation"}
       actions={
         <>
-          {summary && canChat && <ConversationActions conversationId={conversationId} title={summary.title} />}
+          {summary && canChat && <ConversationActions summary={summary} />}
           <WorkspaceButton />
         </>
       }
@@ -100,12 +107,16 @@ export function ConversationPage({ conversationId }: { conversationId: string })
         {!empty && !running && prompts.length === 0 && agent.online && transcript.problem && (
           <Problem text={`Earlier messages may be missing. ${transcript.problem}`} />
         )}
+        {running && <CurrentPlan turn={turns.findLast((turn) => turn.state === "running")} />}
         <QueuedPrompts conversationId={conversationId} />
         {canChat && (
           <Composer
             conversationId={conversationId}
             models={models}
-            onSend={(text, files) => setLastSentId(outbox.add({ agentId, conversationId, text, files, model }).id)}
+            offer={offer}
+            onSend={(text, files) =>
+              setLastSentId(outbox.add({ agentId, conversationId, text, files, model, mode }).id)
+            }
             onStop={running ? () => follower.stopRun() : undefined}
           />
         )}

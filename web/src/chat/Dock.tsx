@@ -10,7 +10,9 @@ export function Dock({ children }: { children: ReactNode }): ReactNode {
   const { agent, settings } = useAgent();
   const { providers } = useStore(settings.view);
   const canChat = useScope("write");
-  const whereToAdd = useScope("admin") ? "Add one under Engines, in the sidebar." : "Adding one takes the admin scope.";
+  const whereToAdd = useScope("admin")
+    ? "Add one under Agent settings, in the sidebar."
+    : "Adding one takes the admin scope.";
   return (
     <div className="dock">
       {!canChat && (

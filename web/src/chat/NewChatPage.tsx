@@ -1,23 +1,26 @@
 import { MessagesSquare } from "lucide-react";
-import { type ReactNode, useEffect } from "react";
+import { lazy, type ReactNode, useEffect } from "react";
 import { OfflineAgent } from "../agents/NoAgent";
 import { useAgent, useSession } from "../app/context";
 import { Page } from "../app/Layout";
 import { redirect } from "../app/navigation";
 import { Composer } from "../composer/Composer";
 import { useModelSelection } from "../engines/ModelPicker";
-import { SetupCard } from "../engines/SetupCard";
+import { useOffer } from "../engines/ModePicker";
 import { FolderButton } from "../folders/FolderButton";
 import { useWorkdir } from "../folders/useWorkdir";
 import { PendingPrompt } from "../outbox/PendingPrompt";
 import { useScope } from "../signin/Needs";
 import { useStore } from "../state/useStore";
 import { Hero } from "../ui/Hero";
+import { Lazy } from "../ui/Lazy";
 import { Problem } from "../ui/Problem";
 import type { Attachment } from "../uploads/attachment";
 import { WorkspaceButton } from "../workspace/WorkspaceSlot";
 import { Dock } from "./Dock";
 import { Scroller } from "./Scroller";
+
+const SetupCard = lazy(async () => ({ default: (await import("../engines/SetupCard")).SetupCard }));
 
 /** A conversation before its agent has given it an id. The page moves on once the prompt `promptId` has one. */
 export function NewChatPage({ promptId }: { promptId: string | undefined }): ReactNode {
@@ -26,6 +29,7 @@ export function NewChatPage({ promptId }: { promptId: string | undefined }): Rea
   const { providers } = useStore(settings.view);
   const workdir = useWorkdir();
   const models = useModelSelection();
+  const offer = useOffer(models);
   const agentId = agent.id;
   const prompts = useStore(outbox.prompts).filter(
     (prompt) => prompt.agentId === agentId && (!prompt.conversationId || prompt.id === promptId),
@@ -40,7 +44,15 @@ export function NewChatPage({ promptId }: { promptId: string | undefined }): Rea
   }, [drafts, agentId, conversationId]);
 
   const send = (text: string, files: Attachment[]): void => {
-    const prompt = outbox.add({ agentId, conversationId: "", text, files, workdir, model: models.choice });
+    const prompt = outbox.add({
+      agentId,
+      conversationId: "",
+      text,
+      files,
+      workdir,
+      model: models.choice,
+      mode: offer.picked,
+    });
     redirect({ agentId, promptId: prompt.id });
   };
   const needsEngine = useScope("admin") && agent.online && providers !== undefined && !models.choice;
@@ -56,13 +68,15 @@ export function NewChatPage({ promptId }: { promptId: string | undefined }): Rea
           ))}
         </Scroller>
       ) : needsEngine ? (
-        <SetupCard />
+        <Lazy>
+          <SetupCard />
+        </Lazy>
       ) : (
         <Welcome />
       )}
       {!needsEngine && (
         <Dock>
-          <Composer conversationId="" models={models} held={held} onSend={send} />
+          <Composer conversationId="" models={models} offer={offer} held={held} onSend={send} />
         </Dock>
       )}
     </Page>

@@ -3,6 +3,7 @@ import { ArrowUp, Square } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useAgent, useSession } from "../app/context";
 import { ModelPicker, type ModelSelection } from "../engines/ModelPicker";
+import { ModePicker, type Offer } from "../engines/ModePicker";
 import { useWorkdir } from "../folders/useWorkdir";
 import { describeError } from "../link/errors";
 import { useStoreNow } from "../state/useStore";
@@ -18,6 +19,7 @@ import { PromptInput } from "./PromptInput";
 interface ComposerProps {
   conversationId: string;
   models: ModelSelection;
+  offer: Offer;
   /** Typing goes on, but nothing can be sent yet. */
   held?: boolean;
   /** Throws if the message cannot be taken; it then stays in the composer. */
@@ -26,7 +28,7 @@ interface ComposerProps {
   onStop?(): Promise<void>;
 }
 
-export function Composer({ conversationId, models, held, onSend, onStop }: ComposerProps): ReactNode {
+export function Composer({ conversationId, models, offer, held, onSend, onStop }: ComposerProps): ReactNode {
   const draft = useSession().drafts.of(useAgent().agent.id, conversationId);
   const workdir = useWorkdir();
   const content = useStoreNow(draft.content);
@@ -66,13 +68,17 @@ export function Composer({ conversationId, models, held, onSend, onStop }: Compo
           label="Message"
           placeholder={dragging ? "Drop files to attach them" : placeholder}
           text={content.text}
+          commands={offer.commands}
           onText={(text) => attempt(() => draft.write(text))}
           onSend={send}
           onFiles={attach}
         />
         <div className="composer-bar">
           <AttachButton onFiles={attach} />
-          <ModelPicker {...models} />
+          <div className="pickers">
+            <ModelPicker {...models} />
+            <ModePicker {...offer} />
+          </div>
           {onStop && (
             <IconButton className="round stop" label="Stop" icon={Square} onClick={() => stopping.run(onStop)} />
           )}

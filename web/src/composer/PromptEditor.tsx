@@ -6,19 +6,20 @@ import { PromptInput } from "./PromptInput";
 interface PromptEditorProps {
   initial: string;
   hint?: string;
+  verb?: string;
   /** Throws if the message cannot be taken; the editor then stays open. */
-  onSend(text: string): void;
+  onSend(text: string): unknown;
   onClose(): void;
 }
 
 /** Edits a message where it stands in the conversation. */
-export function PromptEditor({ initial, hint, onSend, onClose }: PromptEditorProps): ReactNode {
+export function PromptEditor({ initial, hint, verb = "Resend", onSend, onClose }: PromptEditorProps): ReactNode {
   const [text, setText] = useState(initial);
   const [problem, setProblem] = useState("");
-  const send = (): void => {
+  const send = async (): Promise<void> => {
     if (!text.trim()) return;
     try {
-      onSend(text.trim());
+      await onSend(text.trim());
       onClose();
     } catch (error) {
       setProblem(describeError(error));
@@ -34,7 +35,7 @@ export function PromptEditor({ initial, hint, onSend, onClose }: PromptEditorPro
           Cancel
         </button>
         <button type="button" className="button primary" disabled={!text.trim()} onClick={send}>
-          Resend
+          {verb}
         </button>
       </div>
     </div>

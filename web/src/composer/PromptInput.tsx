@@ -1,25 +1,27 @@
 import { type ClipboardEvent, type KeyboardEvent, type ReactNode, useEffect, useLayoutEffect, useRef } from "react";
 import { flushSync } from "react-dom";
+import type { EngineChoice } from "../gen/patchbay/v2/engines_pb";
 import { useMentions } from "../mentions/useMentions";
 import { useMediaQuery } from "../ui/useMediaQuery";
-import { isSendKey } from "./keys";
+import { isImeKey, isSendKey } from "./keys";
 
 interface PromptInputProps {
   label: string;
   placeholder?: string;
   text: string;
+  commands?: EngineChoice[];
   onText(text: string): void;
   onSend(): void;
   onEscape?(): void;
   onFiles?(pasted: File[]): void;
 }
 
-/** A text area that grows with its text, and completes @ mentions. */
+/** A text area that grows with its text, and completes @ mentions and / commands. */
 export function PromptInput(props: PromptInputProps): ReactNode {
-  const { label, placeholder, text, onText, onSend, onEscape, onFiles } = props;
+  const { label, placeholder, text, commands = [], onText, onSend, onEscape, onFiles } = props;
   const area = useRef<HTMLTextAreaElement>(null);
   const touch = useMediaQuery("(pointer: coarse)");
-  const mentions = useMentions(text, (completed, caret) => {
+  const mentions = useMentions(text, commands, (completed, caret) => {
     flushSync(() => onText(completed));
     area.current?.setSelectionRange(caret, caret);
   });
@@ -38,12 +40,13 @@ export function PromptInput(props: PromptInputProps): ReactNode {
   }, [touch]);
 
   const onKeyDown = (event: KeyboardEvent): void => {
+    if (isImeKey(event.nativeEvent)) return;
     if (mentions.takeKey(event)) {
       event.preventDefault();
     } else if (isSendKey(event.nativeEvent, touch)) {
       event.preventDefault();
       onSend();
-    } else if (event.key === "Escape" && !event.nativeEvent.isComposing) {
+    } else if (event.key === "Escape") {
       onEscape?.();
     }
   };

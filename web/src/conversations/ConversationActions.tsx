@@ -1,39 +1,20 @@
-import { PencilLine, Trash2 } from "lucide-react";
-import { type ReactNode, useState } from "react";
-import { useAgent } from "../app/context";
-import { Confirm } from "../ui/Confirm";
+import { Ellipsis } from "lucide-react";
+import { lazy, type ReactNode, useState } from "react";
+import type { ConversationSummary } from "../gen/patchbay/v2/history_pb";
 import { IconButton } from "../ui/IconButton";
-import { NameDialog } from "../ui/NameDialog";
-import { MAX_TITLE_LENGTH } from "./list";
+import { Lazy } from "../ui/Lazy";
 
-export function ConversationActions({ conversationId, title }: { conversationId: string; title: string }): ReactNode {
-  const { conversations } = useAgent();
-  const [open, setOpen] = useState<"rename" | "delete">();
-  const close = (): void => setOpen(undefined);
+const ConversationMenu = lazy(async () => ({ default: (await import("./ConversationMenu")).ConversationMenu }));
+
+export function ConversationActions({ summary }: { summary: ConversationSummary }): ReactNode {
+  const [open, setOpen] = useState(false);
   return (
     <>
-      <IconButton label="Rename conversation" icon={PencilLine} onClick={() => setOpen("rename")} />
-      <IconButton label="Delete conversation" icon={Trash2} onClick={() => setOpen("delete")} />
-      {open === "rename" && (
-        <NameDialog
-          title="Rename conversation"
-          label="Title"
-          verb="Rename"
-          initial={title}
-          maxLength={MAX_TITLE_LENGTH}
-          onName={(name) => conversations.rename(conversationId, name)}
-          onClose={close}
-        />
-      )}
-      {open === "delete" && (
-        <Confirm
-          title="Delete conversation"
-          verb="Delete"
-          onConfirm={() => conversations.delete(conversationId)}
-          onClose={close}
-        >
-          <strong>{title}</strong> will be deleted from the agent's machine. This cannot be undone.
-        </Confirm>
+      <IconButton label="Conversation actions" icon={Ellipsis} aria-haspopup="dialog" onClick={() => setOpen(true)} />
+      {open && (
+        <Lazy overlay>
+          <ConversationMenu summary={summary} onClose={() => setOpen(false)} />
+        </Lazy>
       )}
     </>
   );

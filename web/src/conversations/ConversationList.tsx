@@ -1,26 +1,67 @@
 import "./conversations.css";
-import { SquarePen } from "lucide-react";
-import type { ReactNode } from "react";
+import { Link2, Search, SquarePen } from "lucide-react";
+import { lazy, type ReactNode, Suspense, useState } from "react";
+import { serves } from "../agents/directory";
 import { useAgent, useSession } from "../app/context";
 import { usePanelBesideChat } from "../app/navigation";
 import { routeHash } from "../app/route";
+import { Boundary } from "../ui/Boundary";
 import { UnsentList } from "../outbox/UnsentList";
 import { useScope } from "../signin/Needs";
 import { useStore } from "../state/useStore";
+import { Lazy } from "../ui/Lazy";
 import { groupConversations } from "./groups";
 
+const DeskSessions = lazy(async () => ({ default: (await import("../desk/DeskSessions")).DeskSessions }));
+const SearchResults = lazy(async () => ({ default: (await import("../search/SearchResults")).SearchResults }));
+
+/** The agent's conversations, or those that a search finds. */
 export function ConversationList({ currentId }: { currentId: string | undefined }): ReactNode {
+  const searchable = serves(useAgent().agent, "SEARCH");
+  const [typed, setTyped] = useState("");
+  return (
+    <>
+      {searchable && (
+        <label className="search-box">
+          <Search />
+          <input
+            type="search"
+            aria-label="Search conversations"
+            placeholder="Search"
+            maxLength={200}
+            value={typed}
+            onChange={(event) => setTyped(event.target.value)}
+          />
+        </label>
+      )}
+      <section className="conversations" aria-label="Conversations">
+        {searchable && typed.trim() ? (
+          <Lazy>
+            <SearchResults typed={typed} />
+          </Lazy>
+        ) : (
+          <Groups currentId={currentId} />
+        )}
+      </section>
+    </>
+  );
+}
+
+function Groups({ currentId }: { currentId: string | undefined }): ReactNode {
   const { directory } = useSession();
   const { agent, conversations, settings, folder: choice } = useAgent();
-  const { workdir } = useStore(settings.view);
+  const { workdir, providers } = useStore(settings.view);
   const canChat = useScope("write");
   const panel = usePanelBesideChat();
   const { items, hasMore, problem } = useStore(conversations.listing);
   const activity = useStore(directory.activity);
 
+  const hasProgram = providers?.some(({ acp }) => acp) && serves(agent, "ENGINES");
+
   return (
-    <section className="conversations" aria-label="Conversations">
+    <>
       <UnsentList />
+      {hasProgram && <Boundary fallback={null}><Suspense><DeskSessions /></Suspense></Boundary>}
       {!items?.length && (
         <p className="conversations-note">{items ? "No conversations yet." : problem || "Loading…"}</p>
       )}
@@ -43,7 +84,7 @@ export function ConversationList({ currentId }: { currentId: string | undefined 
             )}
           </div>
           <ul aria-label={heading}>
-            {group.map(({ id, title }) => (
+            {group.map(({ id, title, isShared }) => (
               <li key={id}>
                 <a
                   className="nav-item"
@@ -51,6 +92,7 @@ export function ConversationList({ currentId }: { currentId: string | undefined 
                   aria-current={id === currentId ? "page" : undefined}
                 >
                   <span className="truncate">{title || "Untitled"}</span>
+                  {isShared && <Link2 className="muted" role="img" aria-label="Shared" />}
                   {activity.has(id) && <span className="dot working" role="img" aria-label="Running" />}
                 </a>
               </li>
@@ -63,6 +105,6 @@ export function ConversationList({ currentId }: { currentId: string | undefined 
           Show more
         </button>
       )}
-    </section>
+    </>
   );
 }

@@ -4,6 +4,7 @@ import type { Link } from "../link/link";
 import { askAgent, onPush, whenReachable } from "../link/requests";
 import { Refresher } from "../state/refresher";
 import { Signal, type Stop, Store, stopAll } from "../state/store";
+import type { MessageRef } from "../transcript/turn";
 
 export interface Listing {
   /** Undefined until the agent has answered. */
@@ -47,6 +48,17 @@ export class Conversations {
   async rename(conversationId: string, title: string): Promise<void> {
     const request = { case: "historyRename", value: { conversationId, title } } as const;
     await askAgent(this.link, this.agentId, request, "historyRenameResp");
+  }
+
+  async pin(conversationId: string, isPinned: boolean): Promise<void> {
+    const request = { case: "historyPin", value: { conversationId, isPinned } } as const;
+    await askAgent(this.link, this.agentId, request, "historyPinResp");
+  }
+
+  /** Returns the id of the copy. */
+  async branch(conversationId: string, baseMessageRef: MessageRef): Promise<string> {
+    const request = { case: "historyBranch", value: { conversationId, baseMessageRef } } as const;
+    return (await askAgent(this.link, this.agentId, request, "historyBranchResp")).conversation?.id ?? "";
   }
 
   async delete(conversationId: string): Promise<void> {

@@ -1,3 +1,4 @@
+import "./engines.css";
 import { RefreshCw } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useAgent } from "../app/context";

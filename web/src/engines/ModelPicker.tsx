@@ -1,3 +1,4 @@
+import "./picker.css";
 import { ChevronDown } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
 import { useAgent, useSession } from "../app/context";
@@ -12,13 +13,18 @@ export interface ModelSelection {
   pick(json: string): void;
 }
 
+/** Where this device keeps the model that was picked last. */
+export function pickedModelKey(agentId: string): string {
+  return `model:${agentId}`;
+}
+
 /** The model for the next prompt: the one just picked, else the conversation's, else the one picked last. */
 export function useModelSelection(conversationModelJson = ""): ModelSelection {
   const { storage } = useSession();
   const { agent, settings } = useAgent();
   const view = useStore(settings.view);
   const [picked, setPicked] = useState("");
-  const key = `model:${agent.id}`;
+  const key = pickedModelKey(agent.id);
   return useMemo(() => {
     const providers = view.providers ?? [];
     const wishes = [picked, conversationModelJson, storage.get(key) ?? ""].map(parseJson);

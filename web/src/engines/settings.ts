@@ -17,6 +17,8 @@ export interface SettingsView {
   /** Undefined until the agent has answered. */
   providers?: Provider[];
   defaultModel?: unknown;
+  /** Which skills are switched on, as the agent has it. */
+  skills?: unknown;
   workdir: string;
   /** Undefined until the agent has answered. */
   gates?: Gates;
@@ -76,7 +78,7 @@ export class Settings {
     return (this.view.value.providers ?? []).map((provider) => provider.raw);
   }
 
-  private async update(change: JsonObject): Promise<void> {
+  async update(change: JsonObject): Promise<void> {
     const request = { case: "settingsUpdate", value: { settingsJson: JSON.stringify(change) } } as const;
     const reply = await askAgent(this.link, this.agentId, request, "settingsUpdateResp");
     if (!reply.accepted) throw new RequestError("agent", reply.message || "The agent refused the change.");
@@ -97,10 +99,11 @@ export class Settings {
   /** A key that is missing keeps its value. */
   private take(settingsJson: string): void {
     const settings = asObject(parseJson(settingsJson));
-    const { providers = [], defaultModel, workdir, gates } = this.view.value;
+    const { providers = [], defaultModel, skills, workdir, gates } = this.view.value;
     this.view.set({
       providers: "customProviders" in settings ? readProviders(settings.customProviders) : providers,
       defaultModel: "selectedModel" in settings ? settings.selectedModel : defaultModel,
+      skills: "skills" in settings ? settings.skills : skills,
       workdir: "system" in settings ? asString(asObject(settings.system).workdir) : workdir,
       gates: "remote" in settings || !gates ? readGates(asObject(settings.remote)) : gates,
       problem: "",

@@ -3,6 +3,8 @@ export class RequestError extends Error {
   constructor(
     readonly source: "unanswered" | "gateway" | "agent",
     message: string,
+    /** An agent's errors have HTTP status codes. */
+    readonly code = 0,
   ) {
     super(message);
   }

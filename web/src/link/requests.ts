@@ -42,7 +42,7 @@ export async function askAgent<Case extends AgentReply["case"]>(
 ): Promise<AgentAnswer<Case>> {
   const relayed: ClientPayload = { case: "agentRequest", value: { payload: request } };
   const { payload } = await askGateway(link, agentId, relayed, "agentResponse", timeoutMs);
-  if (payload.case === "error") throw new RequestError("agent", payload.value.message);
+  if (payload.case === "error") throw new RequestError("agent", payload.value.message, payload.value.code);
   return expectArm<AgentReply, Case>(payload, want);
 }
 

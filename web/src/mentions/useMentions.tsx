@@ -6,8 +6,10 @@ import type { Entry } from "../files/entry";
 import { PathLabel } from "../files/PathLabel";
 import { searchFiles } from "../files/search";
 import { useWorkdir } from "../folders/useWorkdir";
+import type { EngineChoice } from "../gen/patchbay/v2/engines_pb";
 import { useSettled } from "../state/useSettled";
-import { completeMention, mentionAt } from "./mention";
+import { matchCommands } from "./commands";
+import { completeMention, type Mention, mentionAt } from "./mention";
 
 const MAX_SUGGESTIONS = 8;
 
@@ -19,31 +21,47 @@ export interface Mentions {
   takeKey(event: KeyboardEvent): boolean;
 }
 
-/** Suggests the workspace's files while an @ word is typed. */
-export function useMentions(text: string, onComplete: (text: string, caret: number) => void): Mentions {
+interface Suggestion {
+  key: string;
+  label: ReactNode;
+  completed: { text: string; caret: number };
+}
+
+/** Suggests the workspace's files while an @ word is typed, and the engine's commands after a first /. */
+export function useMentions(
+  text: string,
+  commands: EngineChoice[],
+  onComplete: (text: string, caret: number) => void,
+): Mentions {
   const id = useId();
   const [caret, setCaret] = useState(0);
   const [dismissedAt, setDismissedAt] = useState<number>();
   const [marked, setMarked] = useState("");
-  const typed = mentionAt(text, caret);
-  const mention = typed?.start === dismissedAt ? undefined : typed;
-  if (!typed && dismissedAt !== undefined) setDismissedAt(undefined);
-  const entries = useSuggestions(mention?.query);
-  const active = Math.max(0, entries.map(({ path }) => path).indexOf(marked));
+  const matching = caret > 0 ? matchCommands(commands, text) : [];
+  const mention = mentionAt(text, caret);
+  const start = matching.length > 0 ? 0 : mention?.start;
+  if (start === undefined && dismissedAt !== undefined) setDismissedAt(undefined);
+  const files = useFiles(start === dismissedAt ? undefined : mention?.query);
+  const found = mention ? files.map((file) => suggestFile(file, text, mention)) : matching.map(suggestCommand);
+  const entries = start === dismissedAt ? [] : found;
+  const active = Math.max(0, entries.map(({ key }) => key).indexOf(marked));
 
-  const complete = (entry: Entry | undefined): void => {
-    if (!mention || !entry) return;
-    const completed = completeMention(text, mention, entry.kind === "dir" ? `${entry.path}/` : entry.path);
-    setCaret(completed.caret);
-    onComplete(completed.text, completed.caret);
+  const complete = (entry: Suggestion | undefined): void => {
+    if (!entry) return;
+    setCaret(entry.completed.caret);
+    onComplete(entry.completed.text, entry.completed.caret);
   };
-  const move = (by: number): void => setMarked(entries.at((active + by) % entries.length)?.path ?? "");
+  const move = (by: number): void => {
+    const to = (active + by + entries.length) % entries.length;
+    setMarked(entries[to]?.key ?? "");
+    document.getElementById(`${id}-${to}`)?.scrollIntoView({ block: "nearest" });
+  };
   const keys: Record<string, () => void> = {
     ArrowDown: () => move(1),
     ArrowUp: () => move(-1),
     Enter: () => complete(entries[active]),
     Tab: () => complete(entries[active]),
-    Escape: () => setDismissedAt(mention?.start),
+    Escape: () => setDismissedAt(start),
   };
   const open = entries.length > 0;
 
@@ -57,15 +75,15 @@ export function useMentions(text: string, onComplete: (text: string, caret: numb
       onBlur: () => setCaret(0),
     },
     takeKey(event) {
-      const act = open && !event.nativeEvent.isComposing && !event.shiftKey ? keys[event.key] : undefined;
+      const act = open && !event.shiftKey ? keys[event.key] : undefined;
       act?.();
       return act !== undefined;
     },
     list: open && (
-      <div id={id} className="mentions" role="listbox" aria-label="Files to mention">
+      <div id={id} className="mentions" role="listbox" aria-label={mention ? "Files to mention" : "Commands"}>
         {entries.map((entry, index) => (
           <button
-            key={entry.path}
+            key={entry.key}
             id={`${id}-${index}`}
             type="button"
             role="option"
@@ -76,7 +94,7 @@ export function useMentions(text: string, onComplete: (text: string, caret: numb
             onMouseDown={(event) => event.preventDefault()}
             onClick={() => complete(entry)}
           >
-            {entry.kind === "dir" ? <Folder /> : <File />} <PathLabel path={entry.path} />
+            {entry.label}
           </button>
         ))}
       </div>
@@ -84,8 +102,26 @@ export function useMentions(text: string, onComplete: (text: string, caret: numb
   };
 }
 
+function suggestFile({ kind, path }: Entry, text: string, mention: Mention): Suggestion {
+  const label = (
+    <>
+      {kind === "dir" ? <Folder /> : <File />} <PathLabel path={path} />
+    </>
+  );
+  return { key: path, label, completed: completeMention(text, mention, kind === "dir" ? `${path}/` : path) };
+}
+
+function suggestCommand({ id, description }: EngineChoice): Suggestion {
+  const label = (
+    <>
+      <strong className="command-name truncate">/{id}</strong> <small className="truncate">{description}</small>
+    </>
+  );
+  return { key: id, label, completed: { text: `/${id} `, caret: id.length + 2 } };
+}
+
 /** Until the agent answers, the earlier matches that still fit. A failed search only means no suggestions. */
-function useSuggestions(typed: string | undefined): Entry[] {
+function useFiles(typed: string | undefined): Entry[] {
   const { link } = useSession();
   const agentId = useAgent().agent.id;
   const workdir = useWorkdir();

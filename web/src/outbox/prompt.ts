@@ -11,6 +11,8 @@ export interface Draft {
   text: string;
   files?: Attachment[];
   model?: ModelChoice;
+  /** The engine's mode from this prompt on, if the user picked one. */
+  mode?: string;
   /** The folder of a conversation that this starts. */
   workdir?: string;
   /** For an edit, the message to replace. */
@@ -38,7 +40,16 @@ export function readPrompt(json: string): Prompt | undefined {
   return valid ? (value as unknown as Prompt) : undefined;
 }
 
-export function toCommand({ base, model, conversationId, text, files, workdir, requestId }: Prompt): ClientPayload {
+export function toCommand({
+  base,
+  model,
+  mode,
+  conversationId,
+  text,
+  files,
+  workdir,
+  requestId,
+}: Prompt): ClientPayload {
   return {
     case: "chatCommand",
     value: {
@@ -51,6 +62,7 @@ export function toCommand({ base, model, conversationId, text, files, workdir, r
         workdir,
         clientRequestId: requestId,
         executionMode: "tools",
+        engineMode: mode,
         selectedModel: model && { customProviderId: model.providerId, model: model.model, providerType: model.type },
       },
     },

@@ -1,6 +1,6 @@
 import "./queue.css";
-import { Clock, X } from "lucide-react";
-import { type ReactNode, useEffect } from "react";
+import { Clock, Pencil, X } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
 import { useAgent, useSession } from "../app/context";
 import { whenReachable } from "../link/requests";
 import { Needs } from "../signin/Needs";
@@ -8,11 +8,14 @@ import { useStore } from "../state/useStore";
 import { IconButton } from "../ui/IconButton";
 import { Problem } from "../ui/Problem";
 import { useAction } from "../ui/useAction";
+import { QueueEditor } from "./QueueEditor";
+import type { QueueEdit } from "./queues";
 
 export function QueuedPrompts({ conversationId }: { conversationId: string }): ReactNode {
   const { link, queues } = useSession();
   const agentId = useAgent().agent.id;
   const action = useAction();
+  const [edit, setEdit] = useState<QueueEdit>();
   useStore(queues.items);
   useEffect(
     () => whenReachable(link, agentId, () => void queues.refresh(agentId, conversationId)),
@@ -20,6 +23,7 @@ export function QueuedPrompts({ conversationId }: { conversationId: string }): R
   );
 
   const items = queues.of(agentId, conversationId);
+  if (edit) return <QueueEditor conversationId={conversationId} edit={edit} onClose={() => setEdit(undefined)} />;
   if (items.length === 0) return null;
   return (
     <section className="queue" aria-label="Waiting on the machine">
@@ -40,6 +44,13 @@ export function QueuedPrompts({ conversationId }: { conversationId: string }): R
               >
                 Run now
               </button>
+              <IconButton
+                className="small"
+                label="Edit queued message"
+                icon={Pencil}
+                disabled={action.busy}
+                onClick={() => action.run(async () => setEdit(await queues.beginEdit(agentId, conversationId, id)))}
+              />
               <IconButton
                 className="small"
                 label="Remove from queue"

@@ -1,3 +1,5 @@
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import type { ChatQueueRequestSchema, ChatQueueResponse } from "../gen/patchbay/v2/chat_pb";
 import { RequestError } from "../link/errors";
 import type { Link } from "../link/link";
 import { askAgent, COMMAND_TIMEOUT_MS, onPush } from "../link/requests";
@@ -9,7 +11,15 @@ export interface QueueItem {
   preview: string;
 }
 
+export interface QueueEdit {
+  itemId: string;
+  text: string;
+  uploadedFilesJson: string;
+}
+
 export type Decision = "approve" | "approve_session" | "deny";
+
+type QueueAction = MessageInitShape<typeof ChatQueueRequestSchema>;
 
 const NO_ITEMS: QueueItem[] = [];
 
@@ -50,17 +60,45 @@ export class Queues {
     return this.act(agentId, { action: "run_now", conversationId, itemId });
   }
 
+  /** Takes a prompt out of the queue, so that it does not start half edited, and returns all of it. */
+  async beginEdit(agentId: string, conversationId: string, itemId: string): Promise<QueueEdit> {
+    const { itemJson } = await this.ask(agentId, { action: "edit_begin", conversationId, itemId });
+    const item = asObject(parseJson(itemJson));
+    const text = asString(asObject(parseJson(asString(item.draftJson))).text);
+    return { itemId, text, uploadedFilesJson: asString(item.uploadedFilesJson) };
+  }
+
+  /** Puts it back, with a new text or unchanged. */
+  endEdit(
+    agentId: string,
+    conversationId: string,
+    { itemId, uploadedFilesJson }: QueueEdit,
+    text?: string,
+  ): Promise<void> {
+    if (text === undefined) return this.act(agentId, { action: "edit_cancel", conversationId, itemId });
+    const lists = { largePastes: [], skillMentions: [], commitMentions: [], gitFileMentions: [], codeMentions: [] };
+    const draft = { segments: [{ type: "text", text }], text, textWithoutLargePastes: text, isEmpty: false, ...lists };
+    return this.act(agentId, {
+      action: "edit_commit",
+      conversationId,
+      itemId,
+      uploadedFilesJson,
+      draftJson: JSON.stringify(draft),
+    });
+  }
+
   decide(agentId: string, conversationId: string, callId: string, decision: Decision): Promise<void> {
     const requestJson = JSON.stringify({ decision });
     return this.act(agentId, { action: "tool_approval", conversationId, itemId: callId, requestJson });
   }
 
-  private async act(
-    agentId: string,
-    value: { action: string; conversationId: string; itemId: string; requestJson?: string },
-  ): Promise<void> {
+  private async act(agentId: string, value: QueueAction): Promise<void> {
+    await this.ask(agentId, value);
+  }
+
+  private async ask(agentId: string, value: QueueAction): Promise<ChatQueueResponse> {
     const reply = await askAgent(this.link, agentId, { case: "chatQueue", value }, "chatQueueResp", COMMAND_TIMEOUT_MS);
-    if (reply.accepted) return;
+    if (reply.accepted) return reply;
     const settled = reply.errorCode === "not_found";
     throw new RequestError("agent", settled ? "This is no longer waiting." : reply.message || reply.errorCode);
   }

@@ -1,3 +1,4 @@
+import "./share.css";
 import { Unlink } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { type TurnActions, TurnActionsContext } from "../transcript/actions";
@@ -15,13 +16,19 @@ export function SharePage({ root, token }: { root: URL; token: string }): ReactN
   const [share, setShare] = useState<Share>();
   useEffect(() => void fetchShare(root, token).then(setShare), [root, token]);
 
+  const title = (share && "title" in share && share.title) || "Shared conversation";
+  useEffect(() => {
+    document.title = title;
+  }, [title]);
+
   return (
-    <div className="layout">
+    <div className="layout shared">
+      <meta name="robots" content="noindex" />
       <main className="page">
         <header className="page-head">
           <Logo size={24} />
-          <h1>{(share && "title" in share && share.title) || "Shared conversation"}</h1>
-          <span className="muted">Read-only</span>
+          <h1>{title}</h1>
+          <small>Read-only</small>
         </header>
         {share && "problem" in share ? (
           <Hero icon={Unlink} title="Nothing to show">
@@ -33,7 +40,11 @@ export function SharePage({ root, token }: { root: URL; token: string }): ReactN
             <section className="scroller" aria-label="Conversation" tabIndex={0}>
               <div className="scroller-content">
                 <TurnActionsContext value={READ_ONLY}>
-                  {share ? <TurnList turns={share.turns} followKey="" onLoadEarlier={undefined} /> : <Spinner />}
+                  {share ? (
+                    <TurnList turns={share.turns} fromStart followKey="" onLoadEarlier={undefined} />
+                  ) : (
+                    <Spinner />
+                  )}
                 </TurnActionsContext>
               </div>
             </section>

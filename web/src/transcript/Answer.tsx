@@ -1,6 +1,7 @@
 import { Brain, FoldVertical } from "lucide-react";
 import { memo, type ReactNode, useState } from "react";
 import { Markdown } from "../markdown/Markdown";
+import { PlanSteps, planIn } from "../plan/Plan";
 import { ToolCall } from "../tools/ToolCall";
 import { Disclosure } from "../ui/Disclosure";
 import { awaitsApproval, type Part } from "./turn";
@@ -29,6 +30,8 @@ export function Answer({ parts, active }: { parts: Part[]; active: boolean }): R
 }
 
 const PartView = memo(function PartView({ part, active }: { part: Part; active: boolean }): ReactNode {
+  const steps = planIn(part);
+  if (steps.length > 0) return <PlanSteps steps={steps} />;
   if (part.kind === "tool") return <ToolCall tool={part} active={active} />;
   const text = <Markdown text={part.text} streaming={active} />;
   if (part.kind === "text") return text;

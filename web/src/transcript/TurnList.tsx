@@ -11,13 +11,15 @@ interface TurnListProps {
   turns: Turn[];
   /** Whenever this changes, the latest turns are drawn again. */
   followKey: string;
+  /** Begins with the first turns, for a reader who is new to them. */
+  fromStart?: boolean;
   /** Given while the agent has older messages than these. */
   onLoadEarlier: (() => void) | undefined;
 }
 
 /** Draws a stretch of the turns: the latest, unless the user pages back. */
-export function TurnList({ turns, followKey, onLoadEarlier }: TurnListProps): ReactNode {
-  const [paged, setPaged] = useState({ followKey, lastKey: "" });
+export function TurnList({ turns, followKey, fromStart, onLoadEarlier }: TurnListProps): ReactNode {
+  const [paged, setPaged] = useState({ followKey, lastKey: (fromStart && turns[MAX_DRAWN_TURNS - 1]?.key) || "" });
   const list = useRef<HTMLDivElement>(null);
   const anchor = useRef<{ element: Element; top: number; firstKey: string | undefined }>(undefined);
   const lastIndex = paged.followKey === followKey ? turns.findIndex((turn) => turn.key === paged.lastKey) : -1;

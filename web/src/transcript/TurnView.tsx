@@ -1,4 +1,4 @@
-import { CheckCheck, CircleStop, Pencil, RotateCcw } from "lucide-react";
+import { CheckCheck, CircleStop, GitBranch, Pencil, RotateCcw } from "lucide-react";
 import { memo, type ReactNode, useState } from "react";
 import { PromptEditor } from "../composer/PromptEditor";
 import { CopyButton } from "../ui/CopyButton";
@@ -9,7 +9,7 @@ import { useAction } from "../ui/useAction";
 import { SentFiles } from "../uploads/SentFiles";
 import { Answer } from "./Answer";
 import { useTurnActions } from "./actions";
-import { awaitsApproval, isActive, type Turn } from "./turn";
+import { awaitsApproval, isActive, type Turn, type Usage } from "./turn";
 
 interface TurnProps {
   turn: Turn;
@@ -76,13 +76,15 @@ function Progress({ turn }: { turn: Turn }): ReactNode {
 }
 
 function Outcome({ turn, last }: TurnProps): ReactNode {
-  const { idle, resend } = useTurnActions();
+  const { idle, resend, branch } = useTurnActions();
   const retry = useAction();
+  const branching = useAction();
   const { ref, prompt, files, state } = turn;
   const text = turn.parts.flatMap((part) => (part.kind === "text" ? [part.text] : [])).join("\n\n");
   return (
     <>
       {state === "failed" && <Problem text={retry.problem || turn.error} />}
+      <Problem text={branching.problem} />
       <div className="turn-foot">
         {state === "failed" && last && idle && ref && (
           <button type="button" className="button" onClick={() => retry.run(async () => resend(ref, prompt, files))}>
@@ -99,7 +101,23 @@ function Outcome({ turn, last }: TurnProps): ReactNode {
             <CopyButton label="Copy answer" text={text} />
           </span>
         )}
+        {branch && ref && (
+          <IconButton
+            className="small on-hover"
+            label="Branch from here"
+            icon={GitBranch}
+            disabled={branching.busy}
+            onClick={() => branching.run(() => branch(ref))}
+          />
+        )}
+        {turn.usage && <TokenUse {...turn.usage} />}
       </div>
     </>
   );
+}
+
+function TokenUse({ input, output, contextUsed, contextSize }: Usage): ReactNode {
+  const tokens = input + output > 0 && `${input.toLocaleString()} tokens in, ${output.toLocaleString()} out`;
+  const context = contextSize > 0 && `${Math.round((100 * contextUsed) / contextSize)}% of context used`;
+  return <span className="whereabouts token-use on-hover">{[tokens, context].filter(Boolean).join(" · ")}</span>;
 }

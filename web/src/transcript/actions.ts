@@ -10,6 +10,8 @@ export interface TurnActions {
   /** What a run is held up by, other than its own work; empty if nothing. */
   holdUp: string;
   resend(base: MessageRef, text: string, files: Attachment[]): void;
+  /** Opens a copy of the conversation up to the end of this turn. */
+  branch?(turn: MessageRef): Promise<void>;
   decide(callId: string, decision: Decision): Promise<void>;
 }
 

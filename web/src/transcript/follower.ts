@@ -46,6 +46,7 @@ export class Follower {
     return stopAll(
       onPush(link, "chatEvent", (event, from) => isMine(event, from) && this.receive(event)),
       onPush(link, "chatSubscriptionReset", (reset, from) => isMine(reset, from) && this.resubscribe()),
+      onPush(link, "historyEvent", (event, from) => isMine(event, from) && this.noteSaved(event.conversation)),
       link.whenLive(() => this.resubscribe()),
       whenReachable(link, agentId, () => this.state === "following" && this.history.demand()),
       () => {
@@ -68,6 +69,13 @@ export class Follower {
     const cancel = { conversationId: this.conversationId, runId: currentRun(this.transcript.value.stream)?.runId };
     const command = { case: "chatCommand", value: { type: "chat.cancel", cancel } } as const;
     await askGateway(this.link, this.agentId, command, "chatCancelled", COMMAND_TIMEOUT_MS);
+  }
+
+  /** History can grow without a run, when the agent takes in what was said at the desk. */
+  private noteSaved(saved: ConversationSummary | undefined): void {
+    const { summary, stream } = this.transcript.value;
+    const grown = summary && saved && saved.messageCount !== summary.messageCount;
+    if (grown && !currentRun(stream) && this.state === "following") this.history.demand();
   }
 
   private resubscribe(): void {

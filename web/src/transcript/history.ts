@@ -1,4 +1,4 @@
-import { asObjects, asString, type JsonObject, parseJson } from "../state/json";
+import { asNumber, asObject, asObjects, asString, type JsonObject, parseJson } from "../state/json";
 import { readAttachments } from "../uploads/attachment";
 import { withText, withToolCall, withToolResult } from "./parts";
 import { emptyTurn, readContent, readRef, type Turn } from "./turn";
@@ -50,6 +50,7 @@ function addReply(turn: Turn, round: number, message: JsonObject): void {
   const failed = message.stopReason === "error";
   turn.state = failed ? "failed" : message.stopReason === "aborted" ? "cancelled" : "completed";
   turn.error = failed ? asString(message.errorMessage) : "";
+  addUsage(turn, asObject(message.usage));
   const blocks = typeof message.content === "string" ? [{ type: "text", text: message.content }] : message.content;
   for (const block of asObjects(blocks)) {
     const text = asString(block.text);
@@ -59,4 +60,12 @@ function addReply(turn: Turn, round: number, message: JsonObject): void {
     else if (block.type === "toolCall") turn.parts = withToolCall(turn.parts, round, block);
   }
   if (failed) turn.error ||= "The run failed.";
+}
+
+function addUsage(turn: Turn, reported: JsonObject): void {
+  const input = asNumber(reported.input) + (turn.usage?.input ?? 0);
+  const output = asNumber(reported.output) + (turn.usage?.output ?? 0);
+  const context = reported.contextSize ? reported : turn.usage;
+  const [contextUsed, contextSize] = [asNumber(context?.contextUsed), asNumber(context?.contextSize)];
+  if (input + output + contextSize > 0) turn.usage = { input, output, contextUsed, contextSize };
 }

@@ -51,7 +51,7 @@ function combine(saved: Turn, run: Run, settled: boolean): Turn {
   if (known?.saved === saved && known.settled === settled) return known.turn;
   const prompt = { prompt: saved.prompt || run.prompt, messageId: saved.messageId || run.messageId };
   const files = saved.files.length > 0 ? saved.files : run.files;
-  const turn: Turn = { ...run, ...prompt, files, ref: saved.ref ?? run.ref };
+  const turn: Turn = { ...run, ...prompt, files, ref: saved.ref ?? run.ref, usage: saved.usage };
   if (settled || (!run.whole && run.parts.length === 0)) turn.parts = saved.parts;
   if (settled) turn.whole = true;
   // The agent knows better how a run ended than a gateway that only timed it out.

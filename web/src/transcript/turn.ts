@@ -37,6 +37,14 @@ export type Part = TextPart | ToolPart;
 
 export type TurnState = "queued" | "running" | "completed" | "failed" | "cancelled";
 
+/** Tokens. Those that the engine does not report are 0. */
+export interface Usage {
+  input: number;
+  output: number;
+  contextUsed: number;
+  contextSize: number;
+}
+
 /** A prompt and its answer. Ids that are not known are empty. */
 export interface Turn {
   key: string;
@@ -53,6 +61,8 @@ export interface Turn {
   status: string;
   /** False if some of the answer was missed. */
   whole: boolean;
+  /** From history, where the engine has reported it. */
+  usage?: Usage;
 }
 
 export function emptyTurn(key: string): Turn {

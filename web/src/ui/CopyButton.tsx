@@ -26,7 +26,8 @@ async function copy(text: string): Promise<boolean> {
     const focused = document.activeElement;
     const area = Object.assign(document.createElement("textarea"), { value: text, readOnly: true });
     area.className = "visually-hidden";
-    document.body.append(area);
+    // Outside an open dialog nothing can be selected.
+    (document.querySelector("dialog:modal") ?? document.body).append(area);
     area.select();
     const copied = document.execCommand("copy");
     area.remove();

@@ -4,12 +4,13 @@ import { IconButton } from "./IconButton";
 
 interface DialogProps {
   title: string;
+  className?: string;
   onClose(): void;
   children: ReactNode;
 }
 
 /** A modal that is open for as long as it is mounted. It starts with the focus on its first input. */
-export function Dialog({ title, onClose, children }: DialogProps): ReactNode {
+export function Dialog({ title, className = "", onClose, children }: DialogProps): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
   useEffect(() => {
     const opener = document.activeElement;
@@ -21,7 +22,7 @@ export function Dialog({ title, onClose, children }: DialogProps): ReactNode {
     };
   }, []);
   return (
-    <dialog ref={dialog} className="dialog" aria-label={title} onClose={onClose}>
+    <dialog ref={dialog} className={`dialog ${className}`} aria-label={title} onClose={onClose}>
       <div className="dialog-head">
         <h2>{title}</h2>
         <IconButton label="Close" icon={X} onClick={onClose} />

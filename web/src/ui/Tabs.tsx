@@ -1,3 +1,4 @@
+import "./tabs.css";
 import type { KeyboardEvent, ReactNode } from "react";
 
 export interface Tab<Id extends string> {

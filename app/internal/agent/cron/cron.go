@@ -127,7 +127,7 @@ func (s *Service) next(task schedule.Task, now time.Time) time.Time {
 
 // changed tells every client, and has Run look again.
 func (s *Service) changed() {
-	s.parts.Providers.ShowSchedule(s.snapshot())
+	s.parts.Providers.Report("automationCron", s.snapshot())
 	select {
 	case s.wake <- struct{}{}:
 	default:

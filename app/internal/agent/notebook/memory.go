@@ -72,6 +72,7 @@ func (s *Service) save(ctx context.Context, next notes.Memories) error {
 	err := documents.Save(ctx, s.store, memoriesName, next)
 	if err == nil {
 		s.memories = next
+		s.changed()
 	}
 	return err
 }

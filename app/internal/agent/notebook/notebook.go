@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/patchbay/patchbay/app/internal/agent/documents"
 	"github.com/patchbay/patchbay/app/internal/agent/providers"
@@ -37,6 +38,9 @@ func Load(store ports.SettingsStore, skills ports.Skills, workspace ports.Worksp
 	memories, err := documents.Load[notes.Memories](context.Background(), store, memoriesName)
 	return &Service{store: store, skills: skills, workspace: workspace, settings: settings, log: log, memories: memories}, err
 }
+
+// changed makes every open tab read the notes again. The protocol has no event for them.
+func (s *Service) changed() { s.settings.Report("notesChangedAt", time.Now().UnixMicro()) }
 
 // Briefing returns what an engine in a folder is to know.
 func (s *Service) Briefing(workdir string) string {

@@ -61,8 +61,10 @@ func (s *Service) ManageSkills(payloadJSON string) (any, error) {
 			result["body"] = skill.Body
 		}
 	case "create":
+		defer s.changed()
 		result["name"], err = s.createSkill(asked.Name, asked.Description, asked.Body, asked.Overwrite)
 	case "delete":
+		defer s.changed()
 		err = s.skills.Delete(asked.Name)
 	default:
 		err = refusal.New(refusal.Unsupported, "this agent does not support the skill action %.40q", asked.Action)

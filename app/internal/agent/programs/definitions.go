@@ -3,6 +3,7 @@ package programs
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/patchbay/patchbay/app/internal/agent/documents"
 	"github.com/patchbay/patchbay/domain/agents"
@@ -71,5 +72,5 @@ func (s *Service) offer(defined []engines.Definition) {
 		defined[i].ProviderID = "" // the engine compares definitions, to end only the processes of those that changed
 	}
 	s.parts.Engine.Define(defined)
-	s.parts.Providers.Settings()
+	s.parts.Providers.Report("enginesChangedAt", time.Now().UnixMicro()) // a new command under an old name changes nothing else
 }

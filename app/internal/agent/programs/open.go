@@ -29,11 +29,11 @@ func (s *Service) Open(ctx context.Context, providerID, sessionID, workdir strin
 		return history.Conversation{}, err
 	}
 	// Only the engine's own word says where a session belongs, and so whether it is within the roots.
-	at := slices.IndexFunc(listed.sessions, func(each engines.Session) bool { return each.ProviderID == providerID && each.ID == sessionID })
+	at := slices.IndexFunc(listed.Sessions, func(each engines.Session) bool { return each.ProviderID == providerID && each.ID == sessionID })
 	if at < 0 {
 		return history.Conversation{}, refusal.New(refusal.NotFound, "The engine no longer lists that session.")
 	}
-	session := listed.sessions[at]
+	session := listed.Sessions[at]
 	s.opening.Lock()
 	defer s.opening.Unlock()
 	holder, _, err := s.holder(ctx, session)

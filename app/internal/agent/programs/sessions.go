@@ -23,28 +23,29 @@ type listing struct {
 	workdir   string
 	providers []string
 	at        time.Time
-	sessions  []engines.Session
-	problems  []string
+	engines.Listing
 }
 
 // Sessions returns, latest first, the engines' own sessions that are within the
-// roots and hold something that no conversation has. problems name the engines that failed.
-func (s *Service) Sessions(ctx context.Context, workdir string, afresh bool) (sessions []engines.Session, problems []string, err error) {
+// roots and hold something that no conversation has.
+func (s *Service) Sessions(ctx context.Context, workdir string, afresh bool) (engines.Listing, error) {
 	listed, err := s.list(ctx, workdir, afresh)
 	if err != nil {
-		return nil, nil, err
+		return engines.Listing{}, err
 	}
-	for _, session := range listed.sessions {
+	var sessions []engines.Session
+	for _, session := range listed.Sessions {
 		holder, known, err := s.holder(ctx, session)
 		if err != nil {
-			return nil, nil, err
+			return engines.Listing{}, err
 		}
 		// One that a conversation has left behind, or that was deleted with it, stays hidden.
 		if fresh := !known && !session.Ours || holder.ID != "" && session.WentOnAfter(holder.UpdatedAt); fresh && len(sessions) < maxSessions {
 			sessions = append(sessions, session)
 		}
 	}
-	return sessions, listed.problems, nil
+	listed.Sessions = sessions
+	return listed.Listing, nil
 }
 
 // holder returns the conversation that has a session now, if any, and whether any ever had it.
@@ -83,12 +84,14 @@ func (s *Service) list(ctx context.Context, workdir string, afresh bool) (listin
 	}
 	asking.Wait()
 	for _, failure := range failures {
-		if failure != nil {
-			next.problems = append(next.problems, failure.Error())
+		if failure == nil {
+			next.CanList = true
+		} else if !errors.Is(failure, engines.ErrNoSessions) {
+			next.Problems = append(next.Problems, failure.Error())
 		}
 	}
-	next.at, next.sessions = time.Now(), slices.Concat(found...)
-	slices.SortStableFunc(next.sessions, func(a, b engines.Session) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
+	next.at, next.Sessions = time.Now(), slices.Concat(found...)
+	slices.SortStableFunc(next.Sessions, func(a, b engines.Session) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
 	if ctx.Err() == nil {
 		s.listed = next
 	}

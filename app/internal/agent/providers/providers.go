@@ -30,7 +30,7 @@ type Service struct {
 	// engine never waits for it.
 	writing   sync.Mutex
 	announced []byte
-	schedule  any
+	reported  map[string]any
 }
 
 // Load reads the stored settings and announces them.
@@ -43,7 +43,7 @@ func Load(ctx context.Context, store ports.SettingsStore, news *feed.Feed, engin
 	if err != nil {
 		return nil, fmt.Errorf("read settings: %w", err)
 	}
-	s := &Service{store: store, feed: news, engines: engines, workdir: workdir, gates: gates}
+	s := &Service{store: store, feed: news, engines: engines, workdir: workdir, gates: gates, reported: map[string]any{}}
 	s.current.Store(&loaded)
 	s.Settings()
 	return s, nil
@@ -73,11 +73,11 @@ func (s *Service) UpdateSettings(ctx context.Context, patch []byte) error {
 	return nil
 }
 
-// ShowSchedule tells every client of the cron tasks, which travel with the settings.
-func (s *Service) ShowSchedule(snapshot any) {
+// Report tells every client of a value that travels with the settings, and is not stored with them.
+func (s *Service) Report(key string, value any) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	s.schedule = snapshot
+	s.reported[key] = value
 	s.announce()
 }
 
@@ -91,11 +91,7 @@ func (s *Service) Programs() ports.Programs {
 }
 
 func (s *Service) announce() []byte {
-	current := *s.current.Load()
-	if s.schedule != nil {
-		current = current.With("automationCron", s.schedule)
-	}
-	public := current.Public(s.workdir, s.gates, s.installed())
+	public := s.current.Load().With(s.reported).Public(s.workdir, s.gates, s.installed())
 	if !bytes.Equal(public, s.announced) {
 		s.announced = public
 		s.feed.Settings(public)

@@ -1,0 +1,139 @@
+import { type ReactNode, useState } from "react";
+import { serves } from "../agents/directory";
+import { useAgent, useSession } from "../app/context";
+import type { EngineDefinition } from "../gen/patchbay/v2/engines_pb";
+import { Form, NewButton } from "../settings/Form";
+import { Row } from "../settings/Row";
+import { useAgentData } from "../settings/useAgentData";
+import { useStore } from "../state/useStore";
+import { Field } from "../ui/Field";
+import { Problem } from "../ui/Problem";
+import { useAction } from "../ui/useAction";
+import { useGate } from "../workspace/GateNotice";
+import { AcpHelp } from "./AcpHelp";
+import { EndpointForm } from "./EndpointForm";
+import { EngineRow } from "./EngineRow";
+import { ModelField } from "./ModelField";
+import { pickedModelKey } from "./ModelPicker";
+import type { Provider } from "./providers";
+import { askEngines } from "./requests";
+
+type Editing = { kind: "endpoint"; stored?: Provider } | { kind: "command"; stored?: EngineDefinition };
+
+export function EnginesTab(): ReactNode {
+  const { storage } = useSession();
+  const { agent, settings } = useAgent();
+  const { providers = [], defaultModel, problem } = useStore(settings.view);
+  const definable = serves(agent, "ENGINES");
+  const gateOpen = useGate("terminal");
+  const defined = useAgentData(async (link, agentId) =>
+    definable ? (await askEngines(link, agentId, { action: "definitions" })).definitions : [],
+  );
+  const definitions = defined.value ?? [];
+  const [editing, setEditing] = useState<Editing>();
+  const choosing = useAction();
+  const close = (): void => setEditing(undefined);
+  const redefine = (action: string, definition: { name: string; command?: string }): Promise<unknown> =>
+    defined.change((link, agentId) => askEngines(link, agentId, { action, definition }));
+
+  if (editing?.kind === "endpoint") {
+    return (
+      <div className="stack">
+        <h3>{editing.stored ? "Edit endpoint" : "Add an endpoint"}</h3>
+        <EndpointForm stored={editing.stored} onDone={close} />
+      </div>
+    );
+  }
+  if (editing) return <CommandForm stored={editing.stored} onSave={(d) => redefine("define", d)} onClose={close} />;
+
+  const ways = (stored: EngineDefinition | undefined) =>
+    stored && {
+      detail: stored.command,
+      onEdit: () => setEditing({ kind: "command", stored }),
+      onRemove: () => redefine("undefine", { name: stored.name }),
+    };
+  const chooseDefault = async (selectedModel: unknown): Promise<void> => {
+    await settings.update({ selectedModel: selectedModel ?? null });
+    storage.remove(pickedModelKey(agent.id));
+  };
+  return (
+    <div className="stack">
+      <Problem text={problem} />
+      {providers.length > 0 && (
+        <ModelField
+          label="Default model"
+          unset="The first on offer"
+          value={defaultModel}
+          onChoose={(model) => choosing.run(() => chooseDefault(model))}
+        />
+      )}
+      <Problem text={choosing.problem} />
+      <h3>Coding agents</h3>
+      <ul className="rows">
+        {providers
+          .filter(({ acp }) => acp)
+          .map((provider) => (
+            <EngineRow
+              key={provider.id}
+              provider={provider}
+              {...ways(definitions.find((d) => d.providerId === provider.id))}
+            />
+          ))}
+        {definitions
+          .filter(({ providerId }) => !providers.some(({ id }) => id === providerId))
+          .map((definition) => (
+            <Row key={definition.name} name={definition.name} {...ways(definition)}>
+              <Problem text="This program is no longer on the agent's machine." />
+            </Row>
+          ))}
+      </ul>
+      {definable && gateOpen && <NewButton label="New command" onClick={() => setEditing({ kind: "command" })} />}
+      {definable && !gateOpen && (
+        <p className="muted">
+          To add a command from here, start the agent with <code>--allow terminal</code>.
+        </p>
+      )}
+      <AcpHelp />
+      <hr />
+      <h3>OpenAI-compatible endpoints</h3>
+      <ul className="rows">
+        {providers
+          .filter(({ acp }) => !acp)
+          .map((provider) => (
+            <EngineRow
+              key={provider.id}
+              provider={provider}
+              detail={provider.baseUrl}
+              onEdit={() => setEditing({ kind: "endpoint", stored: provider })}
+              onRemove={() => settings.removeEndpoint(provider.id)}
+            />
+          ))}
+      </ul>
+      <NewButton label="New endpoint" onClick={() => setEditing({ kind: "endpoint" })} />
+    </div>
+  );
+}
+
+interface CommandFormProps {
+  stored: EngineDefinition | undefined;
+  onSave(definition: { name: string; command: string }): Promise<unknown>;
+  onClose(): void;
+}
+
+function CommandForm({ stored, onSave, onClose }: CommandFormProps): ReactNode {
+  const [name, setName] = useState(stored?.name ?? "");
+  const [command, setCommand] = useState(stored?.command ?? "");
+  return (
+    <Form title={stored ? "Edit command" : "Add a command"} onSave={() => onSave({ name, command })} onClose={onClose}>
+      <Field label="Name" required readOnly={Boolean(stored)} value={name} onText={setName} />
+      <Field
+        label="Command"
+        required
+        hint="It must speak ACP. It runs on the agent's machine, without a shell."
+        placeholder="gemini --acp -m gemini-2.5-flash"
+        value={command}
+        onText={setCommand}
+      />
+    </Form>
+  );
+}

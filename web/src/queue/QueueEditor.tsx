@@ -1,0 +1,34 @@
+import { type ReactNode, useEffect } from "react";
+import { useAgent, useSession } from "../app/context";
+import { PromptEditor } from "../composer/PromptEditor";
+import type { QueueEdit } from "./queues";
+
+interface QueueEditorProps {
+  conversationId: string;
+  edit: QueueEdit;
+  onClose(): void;
+}
+
+/** Edits a prompt that is out of its queue meanwhile. */
+export function QueueEditor({ conversationId, edit, onClose }: QueueEditorProps): ReactNode {
+  const { queues } = useSession();
+  const agentId = useAgent().agent.id;
+  useEffect(() => {
+    // Failing is harmless: the prompt is back already, or the agent puts it back when the edit lapses.
+    const putBack = (): void => void queues.endEdit(agentId, conversationId, edit).catch(() => undefined);
+    window.addEventListener("pagehide", putBack);
+    return () => {
+      window.removeEventListener("pagehide", putBack);
+      putBack();
+    };
+  }, [queues, agentId, conversationId, edit]);
+  return (
+    <PromptEditor
+      initial={edit.text}
+      hint="It does not start while you edit it."
+      verb="Save"
+      onSend={(text) => queues.endEdit(agentId, conversationId, edit, text)}
+      onClose={onClose}
+    />
+  );
+}

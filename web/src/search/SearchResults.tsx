@@ -1,0 +1,47 @@
+import { type ReactNode, useMemo } from "react";
+import { useAgent, useSession } from "../app/context";
+import { usePanelBesideChat } from "../app/navigation";
+import { routeHash } from "../app/route";
+import { askAgent } from "../link/requests";
+import { Fetched } from "../state/fetched";
+import { useFetched } from "../state/useFetched";
+import { useSettled } from "../state/useSettled";
+import { Pending } from "../ui/Pending";
+
+export function SearchResults({ typed }: { typed: string }): ReactNode {
+  const { link } = useSession();
+  const agentId = useAgent().agent.id;
+  const panel = usePanelBesideChat();
+  const query = useSettled(typed);
+  const search = useMemo(
+    () => new Fetched(() => askAgent(link, agentId, { case: "historySearch", value: { query } }, "historySearchResp")),
+    [link, agentId, query],
+  );
+  const { value, problem } = useFetched(search);
+  if (!value) return <Pending problem={problem} />;
+  return (
+    <>
+      <ul aria-label="Search results">
+        {value.hits.map(({ conversation, snippet }) => (
+          <li key={conversation?.id}>
+            <a className="nav-item two-lines" href={routeHash({ agentId, conversationId: conversation?.id, panel })}>
+              <span className="truncate">{conversation?.title || "Untitled"}</span>
+              {snippet && <small>{marked(snippet, query)}</small>}
+            </a>
+          </li>
+        ))}
+      </ul>
+      <p className="conversations-note" role="status">
+        {value.hits.length === 0 && "No conversation has those words."}
+        {value.truncated && "These are the latest matches. Add a word to find older ones."}
+      </p>
+    </>
+  );
+}
+
+function marked(text: string, query: string): ReactNode {
+  const words = query.match(/[\p{L}\p{N}]+/gu) ?? [];
+  const pieces = text.split(new RegExp(`(${words.join("|")})`, "iu"));
+  // biome-ignore lint/suspicious/noArrayIndexKey: the pieces are replaced as a whole
+  return pieces.map((piece, index) => (index % 2 ? <mark key={index}>{piece}</mark> : piece));
+}

@@ -1,0 +1,47 @@
+import "./settings.css";
+import { type ReactNode, useState } from "react";
+import { useAgent } from "../app/context";
+import { EnginesTab } from "../engines/EnginesTab";
+import { MemoryTab } from "../memory/MemoryTab";
+import { listMemories } from "../memory/memories";
+import { ScheduleTab } from "../schedule/ScheduleTab";
+import { readSchedule } from "../schedule/tasks";
+import { SkillsTab } from "../skills/SkillsTab";
+import { listSkills } from "../skills/skills";
+import { CopyButton } from "../ui/CopyButton";
+import { Dialog } from "../ui/Dialog";
+import { Tabs } from "../ui/Tabs";
+import { useAgentData } from "./useAgentData";
+
+/** All that is set on one agent. A feature that the agent lacks has no tab. */
+export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
+  const { agent } = useAgent();
+  const skills = useAgentData(listSkills);
+  const memories = useAgentData(listMemories);
+  const schedule = useAgentData(readSchedule);
+  const [selected, setSelected] = useState("engines");
+  const tabs = [
+    { id: "engines", content: "Engines", page: <EnginesTab /> },
+    { id: "skills", content: "Skills", page: <SkillsTab skills={skills} />, lacking: skills.unsupported },
+    { id: "memory", content: "Memory", page: <MemoryTab memories={memories} />, lacking: memories.unsupported },
+    {
+      id: "schedule",
+      content: "Schedule",
+      page: <ScheduleTab schedule={schedule} onLeave={onClose} />,
+      lacking: schedule.unsupported,
+    },
+  ].filter(({ lacking }) => !lacking);
+  const tab = tabs.find(({ id }) => id === selected) ?? tabs[0];
+
+  return (
+    <Dialog title="Agent settings" className="settings" onClose={onClose}>
+      <Tabs label="Settings" className="settings-tabs" tabs={tabs} selected={tab?.id} onSelect={setSelected} />
+      <div key={tab?.id} className="settings-page" role="tabpanel" aria-label={tab?.content}>
+        {tab?.page}
+      </div>
+      <div className="agent-id">
+        <small>Agent id</small> <code>{agent.id}</code> <CopyButton label="Copy the agent id" text={agent.id} />
+      </div>
+    </Dialog>
+  );
+}

@@ -1,0 +1,102 @@
+import { type ReactNode, useState } from "react";
+import { useAgent, useSession } from "../app/context";
+import { Form, NewButton } from "../settings/Form";
+import { Row } from "../settings/Row";
+import type { AgentData } from "../settings/useAgentData";
+import { asObject, asString, type JsonObject } from "../state/json";
+import { useStore } from "../state/useStore";
+import { Field } from "../ui/Field";
+import { LongField } from "../ui/LongField";
+import { Pending } from "../ui/Pending";
+import { Problem } from "../ui/Problem";
+import { manageSkills, type Skill, type Skills, skillsInUse } from "./skills";
+
+interface SkillDraft {
+  name: string;
+  description: string;
+  body: string;
+  overwrite: boolean;
+}
+
+export function SkillsTab({ skills: { value, problem, change } }: { skills: AgentData<Skills> }): ReactNode {
+  const { link } = useSession();
+  const { agent, settings } = useAgent();
+  const choice = useStore(settings.view).skills;
+  const [draft, setDraft] = useState<SkillDraft>();
+  if (!value) return <Pending problem={problem} />;
+
+  const inUse = skillsInUse(choice, value.skills);
+  const manage = (payload: JsonObject): Promise<JsonObject> => change((...to) => manageSkills(...to, payload));
+  const use = (name: string, on: boolean): Promise<void> => {
+    const others = inUse.filter((other) => other !== name);
+    return settings.update({
+      skills: { ...asObject(choice), enabled: true, selected: on ? [...others, name] : others },
+    });
+  };
+  const edit = async ({ name, description, file }: Skill): Promise<void> => {
+    const { body, content } = await manageSkills(link, agent.id, { action: "read", path: file });
+    setDraft({ name, description, body: asString(body ?? content), overwrite: true });
+  };
+
+  if (draft) {
+    const save = async (): Promise<void> => {
+      const { name } = await manage({ action: "create", ...draft });
+      if (choice && !draft.overwrite) await use(asString(name) || draft.name, true);
+    };
+    return (
+      <Form title={draft.overwrite ? "Edit skill" : "Add a skill"} onSave={save} onClose={() => setDraft(undefined)}>
+        <Field
+          label="Name"
+          required
+          readOnly={draft.overwrite}
+          placeholder="release-notes"
+          value={draft.name}
+          onText={(name) => setDraft({ ...draft, name })}
+        />
+        <Field
+          label="When to use it"
+          required
+          placeholder="I ask for release notes"
+          value={draft.description}
+          onText={(description) => setDraft({ ...draft, description })}
+        />
+        <LongField
+          label="Instructions"
+          required
+          rows={10}
+          value={draft.body}
+          onText={(body) => setDraft({ ...draft, body })}
+        />
+      </Form>
+    );
+  }
+  return (
+    <div className="stack">
+      <p className="muted">
+        A skill is a set of instructions for one kind of task. Every engine is told of those that are switched on.
+      </p>
+      <ul className="rows">
+        {value.skills.map((skill) => (
+          <Row
+            key={skill.name}
+            name={skill.name}
+            detail={skill.description}
+            on={inUse.includes(skill.name)}
+            onSwitch={(on) => use(skill.name, on)}
+            onEdit={() => edit(skill)}
+            onRemove={() => manage({ action: "delete", name: skill.name })}
+          >
+            <Problem text={skill.problem} />
+          </Row>
+        ))}
+      </ul>
+      <NewButton
+        label="New skill"
+        onClick={() => setDraft({ name: "", description: "", body: "", overwrite: false })}
+      />
+      <p className="muted">
+        You can also put a folder with a <code>SKILL.md</code> in <code>{value.folder}</code>.
+      </p>
+    </div>
+  );
+}
