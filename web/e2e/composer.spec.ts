@@ -52,7 +52,7 @@ test("the engine's commands, modes, plan and token use show @phone-only", async 
   await expect(chat.composer).toHaveValue("/review ");
   await chat.button("Send").click();
   await chat.expectAnswer("In mode plan, after nothing.");
-  await expect(page.getByText("1,200 tokens in, 34 out · 25% of context used")).toBeVisible();
+  await expect(page.getByText("1,200 tokens in, 34 out · 25% of context")).toBeVisible();
   await page.reload();
   await expect(mode).toHaveValue("plan");
 

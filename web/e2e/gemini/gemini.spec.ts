@@ -40,6 +40,9 @@ test("the Gemini CLI runs an approved command and not a denied one", async ({ pa
     );
     await page.goto(signInUrl);
     await page.getByRole("combobox", { name: "Model" }).selectOption({ label: "Gemini" });
+    await expect(page.getByRole("combobox", { name: "Mode", exact: true })).toHaveValue("default", { timeout: 60_000 });
+    await chat.composer.fill("/ini");
+    await expect(page.getByRole("option", { name: /^\/init/ })).toBeVisible();
     await chat.send("Make two files");
 
     await expect(chat.approval).toContainText("touch approved.txt", { timeout: 60_000 });

@@ -5,10 +5,10 @@ import { serves } from "../agents/directory";
 import { useAgent, useSession } from "../app/context";
 import { usePanelBesideChat } from "../app/navigation";
 import { routeHash } from "../app/route";
-import { Boundary } from "../ui/Boundary";
 import { UnsentList } from "../outbox/UnsentList";
 import { useScope } from "../signin/Needs";
 import { useStore } from "../state/useStore";
+import { Boundary } from "../ui/Boundary";
 import { Lazy } from "../ui/Lazy";
 import { groupConversations } from "./groups";
 
@@ -61,7 +61,13 @@ function Groups({ currentId }: { currentId: string | undefined }): ReactNode {
   return (
     <>
       <UnsentList />
-      {hasProgram && <Boundary fallback={null}><Suspense><DeskSessions /></Suspense></Boundary>}
+      {hasProgram && (
+        <Boundary fallback={null}>
+          <Suspense>
+            <DeskSessions />
+          </Suspense>
+        </Boundary>
+      )}
       {!items?.length && (
         <p className="conversations-note">{items ? "No conversations yet." : problem || "Loading…"}</p>
       )}

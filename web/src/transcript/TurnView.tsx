@@ -118,6 +118,6 @@ function Outcome({ turn, last }: TurnProps): ReactNode {
 
 function TokenUse({ input, output, contextUsed, contextSize }: Usage): ReactNode {
   const tokens = input + output > 0 && `${input.toLocaleString()} tokens in, ${output.toLocaleString()} out`;
-  const context = contextSize > 0 && `${Math.round((100 * contextUsed) / contextSize)}% of context used`;
+  const context = contextSize > 0 && `${Math.round((100 * contextUsed) / contextSize)}% of context`;
   return <span className="whereabouts token-use on-hover">{[tokens, context].filter(Boolean).join(" · ")}</span>;
 }
