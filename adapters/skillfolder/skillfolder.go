@@ -138,7 +138,7 @@ func (f Folder) Write(skill notes.Skill) error {
 		if err = cmp.Or(err, root.MkdirAll(skill.Name, 0o700)); err != nil {
 			return err
 		}
-		defer root.Remove(draft)
+		defer func() { _ = root.Remove(draft) }() // it is gone unless something failed
 		if err := root.WriteFile(draft, fmt.Appendf(nil, "---\n%s---\n\n%s\n", encoded, skill.Body), 0o600); err != nil {
 			return err
 		}

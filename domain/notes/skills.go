@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	// MaxSkills and MaxSkillBytes bound what is read before each prompt.
-	MaxSkills     = 200
+	// MaxSkills bounds what is read before each prompt.
+	MaxSkills = 200
+	// MaxSkillBytes bounds each file.
 	MaxSkillBytes = 256 << 10
 	// SkillFile is the file in a skill's folder that holds its header and its instructions.
 	SkillFile = "SKILL.md"

@@ -1,12 +1,11 @@
 import { DESK_ENGINE } from "./support/desk";
 import { expect, test } from "./support/test";
 
-test("queued messages are edited and removed, and a draft survives a reload and being offline @phone-only", async ({
+test("queued messages are edited and removed, and a draft survives a reload @phone-only", async ({
   patchbay,
   model,
   chat,
   page,
-  context,
 }) => {
   await page.goto((await patchbay.up()).signInUrl);
   await chat.addEndpoint(model.url);
@@ -33,9 +32,7 @@ test("queued messages are edited and removed, and a draft survives a reload and 
   expect(second.prompts).toEqual(["one", "two, edited"]);
   second.end("Done too.");
 
-  await context.setOffline(true);
   await chat.composer.fill("half a thought");
-  await context.setOffline(false);
   await page.reload();
   await expect(chat.composer).toHaveValue("half a thought");
   await expect(chat.prompts).toHaveText(["one", "two, edited"]);

@@ -7,8 +7,14 @@ import (
 	"strings"
 	"testing"
 
+	"go.uber.org/fx"
+
 	"github.com/patchbay/patchbay/adapters/acp/acptest"
+	"github.com/patchbay/patchbay/adapters/memory"
+	"github.com/patchbay/patchbay/domain/history"
 	"github.com/patchbay/patchbay/domain/schedule"
+	"github.com/patchbay/patchbay/domain/transcript"
+	"github.com/patchbay/patchbay/ports"
 	"github.com/patchbay/patchbay/proto/pb"
 )
 
@@ -143,4 +149,18 @@ func TestCommandTaskNeedsTheTerminalsGate(t *testing.T) {
 	tasks := cronResult[struct{ Cron schedule.Table }](g, off).Cron.Tasks
 	equal(t, []any{len(tasks), tasks[0].ID, tasks[0].Enabled}, []any{2, often, false})
 	equal(t, g.cron("clear_runs", failing, "").GetCronManageResp().GetResultJson(), `{"clearedCount":1}`)
+}
+
+func TestScheduledRunsDoNotPileUpForAnAbsentGateway(t *testing.T) {
+	g, m := setUp(t, acptest.Forgetful)
+	store, backlog := memory.NewAgentStore(), ports.HistoryChange{}
+	for i := range 500 {
+		backlog.Runs = append(backlog.Runs, history.Run{ID: fmt.Sprint(i), ConversationID: "c", Phase: history.Ended, Outcome: transcript.Outcome{State: transcript.Completed}})
+	}
+	equal(t, store.Commit(t.Context(), backlog), nil)
+	g.with(func() { g.deaf = true })
+	m.start(fx.Decorate(func() ports.HistoryStore { return store }))
+	task := g.addTask(`"type":"prompt","cron":"@yearly","prompt":"say hi"`)
+	g.cron("run_now", task, "")
+	contains(t, g.result(task, 1).Error, "500 runs", true)
 }
