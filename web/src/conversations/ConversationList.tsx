@@ -1,18 +1,17 @@
 import "./conversations.css";
 import { Link2, Search, SquarePen } from "lucide-react";
-import { lazy, type ReactNode, Suspense, useState } from "react";
+import { lazy, type ReactNode, useState } from "react";
 import { serves } from "../agents/directory";
 import { useAgent, useSession } from "../app/context";
 import { usePanelBesideChat } from "../app/navigation";
 import { routeHash } from "../app/route";
+import { DeskSessions } from "../desk/DeskSessions";
 import { UnsentList } from "../outbox/UnsentList";
 import { useScope } from "../signin/Needs";
 import { useStore } from "../state/useStore";
-import { Boundary } from "../ui/Boundary";
 import { Lazy } from "../ui/Lazy";
 import { groupConversations } from "./groups";
 
-const DeskSessions = lazy(async () => ({ default: (await import("../desk/DeskSessions")).DeskSessions }));
 const SearchResults = lazy(async () => ({ default: (await import("../search/SearchResults")).SearchResults }));
 
 /** The agent's conversations, or those that a search finds. */
@@ -61,13 +60,7 @@ function Groups({ currentId }: { currentId: string | undefined }): ReactNode {
   return (
     <>
       <UnsentList />
-      {hasProgram && (
-        <Boundary fallback={null}>
-          <Suspense>
-            <DeskSessions />
-          </Suspense>
-        </Boundary>
-      )}
+      {hasProgram && <DeskSessions />}
       {!items?.length && (
         <p className="conversations-note">{items ? "No conversations yet." : problem || "Loading…"}</p>
       )}
