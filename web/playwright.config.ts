@@ -26,6 +26,8 @@ export default defineConfig({
   use: {
     actionTimeout: 20_000,
     screenshot: "only-on-failure",
+    // Playwright cannot see or route what a service worker answers, so only the tests of that allow one.
+    serviceWorkers: "block",
     // Endless animations cost a browser without a GPU most of a core.
     contextOptions: { reducedMotion: "reduce" },
     launchOptions: {
@@ -38,7 +40,7 @@ export default defineConfig({
     },
   },
   projects: [
-    { name: "desktop", testIgnore: "gemini/**", grepInvert: /@phone-only/, use: desktop },
+    { name: "desktop", testIgnore: ["gemini/**", "phone/**"], grepInvert: /@phone-only/, use: desktop },
     { name: "phone", testIgnore: "gemini/**", grep: /@phone/, use: phone },
     { name: "gemini", testMatch: "gemini/*.spec.ts", use: desktop },
     { name: "bench", testMatch: "bench/*.bench.ts", use: desktop },

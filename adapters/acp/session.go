@@ -84,6 +84,9 @@ func (s *session) serve(ctx context.Context, method string, params json.RawMessa
 	if strings.HasPrefix(method, "terminal/") {
 		return s.jobs.serve(ctx, method, params)
 	}
+	if method == sdk.ClientMethodElicitationCreate {
+		return s.elicit(ctx, params)
+	}
 	if method != sdk.ClientMethodSessionRequestPermission {
 		return nil, sdk.NewMethodNotFound(method)
 	}
@@ -115,7 +118,7 @@ func (s *session) guard(ctx context.Context, work func(context.Context) error) (
 func (s *session) greet(ctx context.Context, version string) error {
 	hello, err := sdk.SendRequest[sdk.InitializeResponse](s.conn, ctx, sdk.AgentMethodInitialize, sdk.InitializeRequest{
 		ProtocolVersion: sdk.ProtocolVersionNumber, ClientInfo: &sdk.Implementation{Name: "patchbay", Version: version},
-		ClientCapabilities: sdk.ClientCapabilities{Terminal: true},
+		ClientCapabilities: sdk.ClientCapabilities{Terminal: true, Elicitation: &sdk.ElicitationCapabilities{Form: &sdk.ElicitationFormCapabilities{}}},
 	})
 	s.can = hello.AgentCapabilities
 	return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // The types of chat command.
@@ -42,6 +43,8 @@ type Command struct {
 	EngineMode   string    `json:"engine_mode,omitempty"`
 	// Audience is stored with the run, and is not for the agent.
 	Audience Audience `json:"-"`
+	// Wait is how long the prompt may wait for an agent that is away. It is not for the agent either.
+	Wait time.Duration `json:"-"`
 }
 
 // File is an upload that goes with a prompt.
@@ -104,6 +107,9 @@ func (c *Command) Normalise() error {
 	}
 	if c.Key == "" {
 		return errors.New("client_request_id is required")
+	}
+	if c.Wait > MaxWait {
+		return fmt.Errorf("wait_seconds must not exceed %.0f", MaxWait.Seconds())
 	}
 	if len(c.Files) > maxFiles {
 		return fmt.Errorf("a message can have at most %d files", maxFiles)

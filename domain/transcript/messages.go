@@ -86,6 +86,9 @@ func (t *Transcript) resultMessage(p *part) object {
 		"role": "toolResult", "toolCallId": p.call.ID, "toolName": p.call.Name, "timestamp": t.turn.StartedAt.UnixMilli(),
 		"content": textBlocks(p.result.Text), "isError": p.result.IsError,
 	}
+	if len(p.result.Details) > 0 {
+		message["details"] = p.result.Details
+	}
 	if t.redacted {
 		message["details"] = object{"kind": "redacted_tool_content"}
 	}

@@ -2,10 +2,13 @@ import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { useAgent, useSession } from "../app/context";
 import { Page } from "../app/Layout";
 import { navigate, redirect } from "../app/navigation";
+import { AskingContext } from "../asks/context";
 import { Composer } from "../composer/Composer";
 import { ConversationActions } from "../conversations/ConversationActions";
 import { useModelSelection } from "../engines/ModelPicker";
 import { useOffer } from "../engines/ModePicker";
+import { DormantPrompts } from "../inbox/Dormant";
+import { useSeeing } from "../inbox/useInbox";
 import { PendingPrompt } from "../outbox/PendingPrompt";
 import { watchReceipts } from "../outbox/receipts";
 import { CurrentPlan } from "../plan/Plan";
@@ -50,7 +53,10 @@ export function ConversationPage({ conversationId }: { conversationId: string })
   const offer = useOffer(models, summary);
   const mode = offer.picked;
   const turns = visibleTurns(transcript, prompts);
-  const running = currentRun(transcript.stream) !== undefined;
+  const runId = currentRun(transcript.stream)?.runId ?? "";
+  const running = runId !== "";
+  const asking = useMemo(() => ({ agentId, conversationId, runId }), [agentId, conversationId, runId]);
+  useSeeing((entry) => entry.agentId === agentId && entry.conversationId === conversationId);
   const canChat = useScope("write");
   const idle = canChat && !running && prompts.every((prompt) => prompt.stage === "refused");
   const empty = turns.length === 0 && prompts.length === 0;
@@ -69,9 +75,8 @@ export function ConversationPage({ conversationId }: { conversationId: string })
       branch: canChat
         ? async (ref) => navigate({ agentId, conversationId: await conversations.branch(conversationId, ref) })
         : undefined,
-      decide: (callId, decision) => queues.decide(agentId, conversationId, callId, decision),
     }),
-    [idle, holdUp, outbox, queues, agentId, conversationId, model, mode, canChat, conversations],
+    [idle, holdUp, outbox, agentId, conversationId, model, mode, canChat, conversations],
   );
 
   return (
@@ -86,12 +91,15 @@ export function ConversationPage({ conversationId }: { conversationId: string })
     >
       <Scroller followKey={lastSentId}>
         <TurnActionsContext value={actions}>
-          <TurnList
-            turns={turns}
-            followKey={lastSentId}
-            onLoadEarlier={transcript.history?.hasEarlier ? () => follower.loadEarlier() : undefined}
-          />
+          <AskingContext value={asking}>
+            <TurnList
+              turns={turns}
+              followKey={lastSentId}
+              onLoadEarlier={transcript.history?.hasEarlier ? () => follower.loadEarlier() : undefined}
+            />
+          </AskingContext>
         </TurnActionsContext>
+        <DormantPrompts agentId={agentId} conversationId={conversationId} />
         {prompts.map((prompt) => (
           <PendingPrompt key={prompt.id} prompt={prompt} model={model} />
         ))}

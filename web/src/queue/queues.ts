@@ -17,13 +17,11 @@ export interface QueueEdit {
   uploadedFilesJson: string;
 }
 
-export type Decision = "approve" | "approve_session" | "deny";
-
 type QueueAction = MessageInitShape<typeof ChatQueueRequestSchema>;
 
 const NO_ITEMS: QueueItem[] = [];
 
-/** The prompts that wait on each agent for their turn. Approvals are answered through the same request. */
+/** The prompts that wait on each agent for their turn. */
 export class Queues {
   readonly items = new Store<ReadonlyMap<string, QueueItem[]>>(new Map());
 
@@ -85,11 +83,6 @@ export class Queues {
       uploadedFilesJson,
       draftJson: JSON.stringify(draft),
     });
-  }
-
-  decide(agentId: string, conversationId: string, callId: string, decision: Decision): Promise<void> {
-    const requestJson = JSON.stringify({ decision });
-    return this.act(agentId, { action: "tool_approval", conversationId, itemId: callId, requestJson });
   }
 
   private async act(agentId: string, value: QueueAction): Promise<void> {

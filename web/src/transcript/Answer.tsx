@@ -1,10 +1,10 @@
 import { Brain, FoldVertical } from "lucide-react";
 import { memo, type ReactNode, useState } from "react";
-import { Markdown } from "../markdown/Markdown";
+import { LazyMarkdown } from "../markdown/LazyMarkdown";
 import { PlanSteps, planIn } from "../plan/Plan";
 import { ToolCall } from "../tools/ToolCall";
 import { Disclosure } from "../ui/Disclosure";
-import { awaitsApproval, type Part } from "./turn";
+import { awaitsUser, type Part } from "./turn";
 
 /** One run can make thousands of tool calls; earlier steps are drawn on request. */
 const STEPS_PER_PAGE = 100;
@@ -21,7 +21,7 @@ export function Answer({ parts, active }: { parts: Part[]; active: boolean }): R
       )}
       {parts.map((part, index) => {
         const tool = part.kind === "tool";
-        if (index < hidden && !(tool && active && awaitsApproval(part))) return null;
+        if (index < hidden && !(tool && active && awaitsUser(part))) return null;
         // biome-ignore lint/suspicious/noArrayIndexKey: parts are only ever appended
         return <PartView key={index} part={part} active={active && (tool || index === parts.length - 1)} />;
       })}
@@ -33,7 +33,7 @@ const PartView = memo(function PartView({ part, active }: { part: Part; active: 
   const steps = planIn(part);
   if (steps.length > 0) return <PlanSteps steps={steps} />;
   if (part.kind === "tool") return <ToolCall tool={part} active={active} />;
-  const text = <Markdown text={part.text} streaming={active} />;
+  const text = <LazyMarkdown text={part.text} streaming={active} />;
   if (part.kind === "text") return text;
   const thinking = part.kind === "thinking";
   const summary = (

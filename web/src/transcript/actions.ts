@@ -1,5 +1,4 @@
 import { createContext, use } from "react";
-import type { Decision } from "../queue/queues";
 import type { Attachment } from "../uploads/attachment";
 import type { MessageRef } from "./turn";
 
@@ -12,7 +11,6 @@ export interface TurnActions {
   resend(base: MessageRef, text: string, files: Attachment[]): void;
   /** Opens a copy of the conversation up to the end of this turn. */
   branch?(turn: MessageRef): Promise<void>;
-  decide(callId: string, decision: Decision): Promise<void>;
 }
 
 export const TurnActionsContext = createContext<TurnActions | undefined>(undefined);
