@@ -60,16 +60,25 @@ func (t *Transcript) rounds() []round {
 		case thinkingPart:
 			r.blocks = append(r.blocks, object{"type": "thinking", "thinking": string(p.prose)})
 		case callPart:
-			arguments := object{}
-			for name, value := range fields(p.call.Arguments) {
-				arguments[name] = value
-			}
-			r.blocks = append(r.blocks, callBlock(p.call, arguments))
+			r.blocks = append(r.blocks, t.storedCall(p.call))
 		case resultPart:
 			r.results = append(r.results, p)
 		}
 	}
 	return rounds
+}
+
+func (t *Transcript) storedCall(call Call) object {
+	arguments := object{}
+	for name, value := range fields(call.Arguments) {
+		arguments[name] = value
+	}
+	block := callBlock(call, arguments)
+	if t.redacted {
+		delete(block, "arguments")
+		block["redacted"] = true
+	}
+	return block
 }
 
 func (t *Transcript) resultMessage(p *part) object {
@@ -79,6 +88,9 @@ func (t *Transcript) resultMessage(p *part) object {
 	}
 	if len(p.result.Details) > 0 {
 		message["details"] = p.result.Details
+	}
+	if t.redacted {
+		message["details"] = object{"kind": "redacted_tool_content"}
 	}
 	return message
 }
@@ -116,4 +128,15 @@ func (t *Transcript) Exchange() Exchange {
 		}
 	}
 	return Exchange{Prompt: t.turn.Prompt, Files: t.turn.Files, Answer: answer.String()}
+}
+
+// Answer returns what the engine wrote, without its thinking and its tools.
+func (t *Transcript) Answer() string {
+	var paragraphs []string
+	for _, p := range t.parts {
+		if p.kind == textPart {
+			paragraphs = append(paragraphs, string(p.prose))
+		}
+	}
+	return strings.Join(paragraphs, "\n\n")
 }

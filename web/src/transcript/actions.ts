@@ -9,6 +9,8 @@ export interface TurnActions {
   /** What a run is held up by, other than its own work; empty if nothing. */
   holdUp: string;
   resend(base: MessageRef, text: string, files: Attachment[]): void;
+  /** Opens a copy of the conversation up to the end of this turn. */
+  branch?(turn: MessageRef): Promise<void>;
 }
 
 export const TurnActionsContext = createContext<TurnActions | undefined>(undefined);

@@ -30,6 +30,7 @@ type Service struct {
 	// engine never waits for it.
 	writing   sync.Mutex
 	announced []byte
+	reported  map[string]any
 }
 
 // Load reads the stored settings and announces them.
@@ -42,7 +43,7 @@ func Load(ctx context.Context, store ports.SettingsStore, news *feed.Feed, engin
 	if err != nil {
 		return nil, fmt.Errorf("read settings: %w", err)
 	}
-	s := &Service{store: store, feed: news, engines: engines, workdir: workdir, gates: gates}
+	s := &Service{store: store, feed: news, engines: engines, workdir: workdir, gates: gates, reported: map[string]any{}}
 	s.current.Store(&loaded)
 	s.Settings()
 	return s, nil
@@ -72,8 +73,25 @@ func (s *Service) UpdateSettings(ctx context.Context, patch []byte) error {
 	return nil
 }
 
+// Report tells every client of a value that travels with the settings, and is not stored with them.
+func (s *Service) Report(key string, value any) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	s.reported[key] = value
+	s.announce()
+}
+
+// UsesSkill reports whether a skill is switched on.
+func (s *Service) UsesSkill(name string) bool { return s.current.Load().UsesSkill(name) }
+
+// Programs returns the engine of the ACP providers, or nil if it only answers.
+func (s *Service) Programs() ports.Programs {
+	programs, _ := s.engines[settings.ACP].(ports.Programs)
+	return programs
+}
+
 func (s *Service) announce() []byte {
-	public := s.current.Load().Public(s.workdir, s.gates, s.installed())
+	public := s.current.Load().With(s.reported).Public(s.workdir, s.gates, s.installed())
 	if !bytes.Equal(public, s.announced) {
 		s.announced = public
 		s.feed.Settings(public)
