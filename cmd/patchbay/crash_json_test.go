@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
@@ -18,6 +19,7 @@ import (
 type script struct {
 	t *testing.T
 	*jsonclient.Conn
+	Close func()
 	// heard has each lifecycle phase and chat terminal. text is the chat deltas added up.
 	heard []string
 	text  string
@@ -29,8 +31,9 @@ func connectScript(t *testing.T, address string) *script {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(conn.Close)
-	return &script{t: t, Conn: conn}
+	s := &script{t: t, Conn: conn, Close: sync.OnceFunc(conn.Close)}
+	t.Cleanup(s.Close)
+	return s
 }
 
 // send ignores failure, which shows in the read that follows.
@@ -79,7 +82,7 @@ func (a agent) answerHistory() {
 
 // count reports a run as started, and says the numbers from 1 to last.
 func (a agent) count(runID string, last uint64) {
-	a.send(&pb.AgentEnvelope{RequestId: runID, Payload: &pb.AgentEnvelope_ChatControl{ChatControl: &pb.ChatControlEvent{Type: "started", ConversationId: "c"}}})
+	a.send(&pb.AgentEnvelope{RequestId: runID, Payload: &pb.AgentEnvelope_ChatControl{ChatControl: &pb.ChatControlEvent{Type: "started", ConversationId: a.conversation}}})
 	for seq := range last {
 		a.say(runID, seq+1)
 		a.serveUntil(isAck)
@@ -93,7 +96,7 @@ func (a agent) finish(runID string, seq uint64, text string) {
 		CompressedProjection: zstd.EncodeTo(nil, entries), UncompressedBytes: uint64(len(entries)), Sha256: fmt.Sprintf("%x", sha256.Sum256(entries)),
 	}
 	a.send(&pb.AgentEnvelope{Payload: &pb.AgentEnvelope_ChatIngressBatch{ChatIngressBatch: &pb.ChatIngressBatch{
-		RunId: runID, ConversationId: "c", FirstSeq: seq, Records: []*pb.ChatIngressRecord{{Payload: &pb.ChatIngressRecord_Terminal{Terminal: terminal}}},
+		RunId: runID, ConversationId: a.conversation, FirstSeq: seq, Records: []*pb.ChatIngressRecord{{Payload: &pb.ChatIngressRecord_Terminal{Terminal: terminal}}},
 	}}})
 	a.serveUntil(isAck)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gorilla/websocket"
+	"google.golang.org/protobuf/encoding/prototext"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/patchbay/patchbay/proto/pb"
@@ -38,6 +39,25 @@ func (l link) write(frame proto.Message) {
 	_ = l.WriteMessage(websocket.BinaryMessage, data)
 }
 
+// writeText fills frame from protobuf's text format, and writes it.
+func (l link) writeText(frame proto.Message, format string, args ...any) {
+	l.t.Helper()
+	if err := prototext.Unmarshal(fmt.Appendf(nil, format, args...), frame); err != nil {
+		l.t.Fatal(err)
+	}
+	l.write(frame)
+}
+
+// readUntil reads into frame until done holds.
+func (l link) readUntil(frame proto.Message, done func() bool) {
+	l.t.Helper()
+	for ok := false; !ok; ok = done() {
+		if err := l.read(frame); err != nil {
+			l.t.Fatalf("%v after %v", err, frame)
+		}
+	}
+}
+
 func (l link) read(frame proto.Message) error {
 	_ = l.SetReadDeadline(time.Now().Add(patience))
 	_, data, err := l.ReadMessage()
@@ -47,12 +67,21 @@ func (l link) read(frame proto.Message) error {
 	return proto.Unmarshal(data, frame)
 }
 
-type agent struct{ link }
+// agent speaks of one conversation at a time.
+type agent struct {
+	link
+	conversation string
+}
 
 func connectAgent(t *testing.T, address string) agent {
 	t.Helper()
-	a := agent{dial(t, "ws://"+address+"/ws/v2/agent")}
-	hello := &pb.ClientHello{ProtocolVersion: 2, Token: token, AgentId: agentID, Capabilities: []string{"CHAT_INGRESS_V1"}}
+	return connectAgentAs(t, address, agentID)
+}
+
+func connectAgentAs(t *testing.T, address, id string) agent {
+	t.Helper()
+	a := agent{dial(t, "ws://"+address+"/ws/v2/agent"), "c"}
+	hello := &pb.ClientHello{ProtocolVersion: 2, Token: token, AgentId: id, Capabilities: []string{"CHAT_INGRESS_V1"}}
 	a.write(&pb.AgentClientFrame{Payload: &pb.AgentClientFrame_Hello{Hello: hello}})
 	if frame := new(pb.AgentServerFrame); a.read(frame) != nil || !frame.GetHello().GetOk() {
 		t.Fatalf("hello: %v", frame)
@@ -84,7 +113,7 @@ func isCommand(e *pb.GatewayEnvelope) bool { return e.GetChatCommand() != nil }
 func (a agent) say(runID string, seq uint64) {
 	delta := &pb.ChatIngressDelta{EventJson: fmt.Sprintf(`{"type":"token","text":"%d"}`, seq)}
 	a.send(&pb.AgentEnvelope{Payload: &pb.AgentEnvelope_ChatIngressBatch{ChatIngressBatch: &pb.ChatIngressBatch{
-		RunId: runID, ConversationId: "c", FirstSeq: seq, Records: []*pb.ChatIngressRecord{{Payload: &pb.ChatIngressRecord_Delta{Delta: delta}}},
+		RunId: runID, ConversationId: a.conversation, FirstSeq: seq, Records: []*pb.ChatIngressRecord{{Payload: &pb.ChatIngressRecord_Delta{Delta: delta}}},
 	}}})
 }
 
