@@ -56,6 +56,32 @@ test-openclaw: build $(OPENCLAW)
 	PATCHBAY_BINARY="$(CURDIR)/build/patchbay" OPENCLAW_NODE_DIR="$(CURDIR)/build/openclaw-node" \
 		unshare --map-root-user --net sh -c 'ip link set lo up && build/patchbay.test -test.v -test.run OpenClawNode'
 
+# These take too long for `make test`; docs/testing.md describes them.
+SCHEDULES := 1000000
+FUZZTIME := 10s
+SOAKTIME := 30m
+LONG_TEST := PATCHBAY_BINARY="$(CURDIR)/build/patchbay" go test ./cmd/patchbay -count 1 -timeout 0 -v
+
+.PHONY: simulate kills limits soak fuzz
+
+simulate:
+	go test -c -o build/simulation.test ./app/internal/simulation
+	seq 0 5000 $$(($(SCHEDULES) - 1)) | xargs -P "$$(getconf _NPROCESSORS_ONLN)" -I FIRST build/simulation.test -schedules 5000 -seed FIRST
+
+kills: build
+	$(LONG_TEST) -run LostToKill9 -kills 200
+
+limits: build
+	$(LONG_TEST) -run UnderAMemoryCap
+
+soak: build
+	$(LONG_TEST) -run Soak -soak $(SOAKTIME)
+
+fuzz:
+	git grep -o '^func Fuzz[A-Za-z0-9]*' -- '*_test.go' | sed 's|/[^/]*:func||' | while read -r folder target; do \
+		echo "$$target"; go test "./$$folder" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) || exit 1; \
+	done
+
 chromium:
 	@test -n "$$CHROMIUM" || command -v chromium >/dev/null || { apt-get update && apt-get install -y chromium; } || \
 		{ echo "Install Chromium, or set CHROMIUM to the path of Chrome or Chromium."; exit 1; }

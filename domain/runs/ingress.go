@@ -285,12 +285,19 @@ func (c *Conversation) take(r *run, record Record, seq uint64) *Fault {
 }
 
 func (c *Conversation) takeTerminal(r *run, record Record) {
-	if c.current == nil || c.current == r {
+	// A prompt that has yet to start steps aside for an answer that viewers are waiting for.
+	before := c.current
+	if before == nil || before == r || r.Key != "" || r.Started {
 		c.start(r)
+	}
+	if c.current == nil || c.current == r {
 		c.showContent(r, record.projection, true)
 	}
 	c.finish(r, *record.ending)
 	c.move(r, finished) // whatever its error code, nothing follows a terminal
+	if before != nil {
+		c.enqueue(before)
+	}
 }
 
 // Resume says which records of a run the agent can send again.

@@ -87,15 +87,16 @@ func (c *Conversation) start(r *run) bool {
 	switch {
 	case r == c.current && r.State != Queued:
 		return true
-	case r.State == finished, r.State == lost && c.current != nil, c.blocks(r), c.holdsDrafts():
+	case r.State == finished, c.blocks(r), c.holdsDrafts():
 		return false
-	case r.State == lost:
+	case c.current != nil && c.current != r:
+		c.move(c.current, waiting)
+	}
+	if r.State == lost {
 		r.Revived = true
 		if r.Started || r.Incomplete {
 			r.Incomplete, r.wantsContent = true, true
 		}
-	case c.current != nil && c.current != r:
-		c.move(c.current, waiting)
 	}
 	c.move(r, Running)
 	c.showPrompt(r)
