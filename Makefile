@@ -72,7 +72,7 @@ kills: build
 	$(LONG_TEST) -run LostToKill9 -kills 200
 
 limits: build
-	$(LONG_TEST) -run UnderAMemoryCap
+	$(LONG_TEST) -run UnderAMemoryCap -memory-cap 1024
 
 soak: build
 	$(LONG_TEST) -run Soak -soak $(SOAKTIME)

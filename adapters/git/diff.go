@@ -129,8 +129,12 @@ type count struct {
 }
 
 // count compares all files, so that renames are found, and returns those at or under a path.
-func (r *repository) count(ctx context.Context, sides comparison, under files.Path) (counts []count, err error) {
+func (r *repository) count(ctx context.Context, sides comparison, under files.Path) ([]count, error) {
 	output, err := r.read(ctx, slices.Concat([]string{"diff", "--numstat", "-z"}, diffOptions, sides.args, r.pathspecs())...)
+	return parseCounts(output, under), err
+}
+
+func parseCounts(output string, under files.Path) (counts []count) {
 	for records := fields(output); len(records) > 0; records = records[1:] {
 		words := strings.SplitN(records[0], "\t", 3)
 		if len(words) != 3 {
@@ -146,7 +150,7 @@ func (r *repository) count(ctx context.Context, sides comparison, under files.Pa
 			counts = append(counts, c)
 		}
 	}
-	return counts, err
+	return counts
 }
 
 func summarise(counts []count) (stat string, added, removed int) {

@@ -46,6 +46,10 @@ func (r *repository) Log(ctx context.Context, limit, skip int) (repos.Log, error
 func (r *repository) commits(ctx context.Context, maxFiles int, selection ...string) ([]repos.Commit, error) {
 	args := []string{"log", "-z", "--name-status", "--diff-merges=first-parent", "--decorate=full", "--format=" + commitFormat}
 	output, err := r.read(ctx, slices.Concat(args, diffOptions, selection, []string{"--"})...)
+	return r.parseCommits(output, maxFiles), err
+}
+
+func (r *repository) parseCommits(output string, maxFiles int) []repos.Commit {
 	commits := []repos.Commit{}
 	for rest := fields(output); len(rest) > commitFields && rest[0] == commitMark; {
 		f := rest[1:]
@@ -67,7 +71,7 @@ func (r *repository) commits(ctx context.Context, maxFiles int, selection ...str
 		}
 		commits = append(commits, commit)
 	}
-	return commits, err
+	return commits
 }
 
 func parseFile(records []string) (file repos.File, rest []string) {

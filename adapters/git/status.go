@@ -28,6 +28,10 @@ func (r *repository) Status(ctx context.Context) (repos.State, error) {
 func (r *repository) status(ctx context.Context) (repos.State, error) {
 	args := []string{"status", "--porcelain=v2", "-z", "--branch", "--show-stash", "--ahead-behind", "--renames", "--untracked-files=all"}
 	output, err := r.read(ctx, append(args, r.pathspecs()...)...)
+	return r.parseStatus(output), err
+}
+
+func (r *repository) parseStatus(output string) repos.State {
 	state := repos.State{Root: r.root, Status: repos.Ready, Entries: []repos.Entry{}}
 	for records := fields(output); len(records) > 0; records = records[1:] {
 		entry, ok := parseEntry(records[0])
@@ -42,7 +46,7 @@ func (r *repository) status(ctx context.Context) (repos.State, error) {
 			state.Add(entry)
 		}
 	}
-	return state, err
+	return state
 }
 
 func parseHeader(state *repos.State, record string) {

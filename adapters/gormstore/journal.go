@@ -107,7 +107,8 @@ func OpenJournal(config JournalConfig) (_ *Journal, err error) {
 	} else if !locked {
 		return nil, errJournalInUse
 	}
-	if err = j.open(config); isDamage(err) {
+	// Once the migrations are through, a statement is only refused if the schema has been altered.
+	if err = j.open(config); isDamage(err) || j.db != nil && sqliteCode(err) == sqliteRefused {
 		err = j.replaceDamaged(config, err)
 	}
 	return j, err
@@ -172,12 +173,18 @@ func (j *Journal) beginEpoch() error {
 	})
 }
 
-func isDamage(err error) bool {
-	const primaryCode, corrupt, notADatabase = 0xff, 11, 26
+// SQLite's primary result codes.
+const sqliteRefused, sqliteCorrupt, sqliteNotADatabase = 1, 11, 26
+
+func sqliteCode(err error) int {
 	if e, ok := errors.AsType[*driver.Error](err); ok {
-		return e.Code()&primaryCode == corrupt || e.Code()&primaryCode == notADatabase
+		return e.Code() & 0xff
 	}
-	return errors.Is(err, errJournalDamaged)
+	return 0
+}
+
+func isDamage(err error) bool {
+	return sqliteCode(err) == sqliteCorrupt || sqliteCode(err) == sqliteNotADatabase || errors.Is(err, errJournalDamaged)
 }
 
 func (j *Journal) replaceDamaged(config JournalConfig, damage error) error {

@@ -1,10 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
-	"math/rand/v2"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -71,6 +72,7 @@ func (l link) read(frame proto.Message) error {
 type agent struct {
 	link
 	conversation string
+	padding      int // bytes added to each token
 }
 
 func connectAgent(t *testing.T, address string) agent {
@@ -80,7 +82,7 @@ func connectAgent(t *testing.T, address string) agent {
 
 func connectAgentAs(t *testing.T, address, id string) agent {
 	t.Helper()
-	a := agent{dial(t, "ws://"+address+"/ws/v2/agent"), "c"}
+	a := agent{link: dial(t, "ws://"+address+"/ws/v2/agent"), conversation: "c"}
 	hello := &pb.ClientHello{ProtocolVersion: 2, Token: token, AgentId: id, Capabilities: []string{"CHAT_INGRESS_V1"}}
 	a.write(&pb.AgentClientFrame{Payload: &pb.AgentClientFrame_Hello{Hello: hello}})
 	if frame := new(pb.AgentServerFrame); a.read(frame) != nil || !frame.GetHello().GetOk() {
@@ -111,7 +113,11 @@ func isCommand(e *pb.GatewayEnvelope) bool { return e.GetChatCommand() != nil }
 
 // say sends the record numbered seq, a token whose text is that number.
 func (a agent) say(runID string, seq uint64) {
-	delta := &pb.ChatIngressDelta{EventJson: fmt.Sprintf(`{"type":"token","text":"%d"}`, seq)}
+	var padding string
+	if a.padding > 0 {
+		padding = `,"padding":"` + strings.Repeat("x", a.padding) + `"`
+	}
+	delta := &pb.ChatIngressDelta{EventJson: fmt.Sprintf(`{"type":"token","text":"%d"%s}`, seq, padding)}
 	a.send(&pb.AgentEnvelope{Payload: &pb.AgentEnvelope_ChatIngressBatch{ChatIngressBatch: &pb.ChatIngressBatch{
 		RunId: runID, ConversationId: a.conversation, FirstSeq: seq, Records: []*pb.ChatIngressRecord{{Payload: &pb.ChatIngressRecord_Delta{Delta: delta}}},
 	}}})
@@ -120,6 +126,7 @@ func (a agent) say(runID string, seq uint64) {
 // viewer keeps its cursor from one link to the next, and demands each token once and in order.
 type viewer struct {
 	link
+	agent  string // agentID, if empty
 	epoch  string
 	seq    int64
 	tokens uint64
@@ -141,7 +148,7 @@ func (v *viewer) connect(t *testing.T, address string) {
 }
 
 func (v *viewer) ask(frame *pb.WebClientFrame) {
-	frame.RequestId, frame.AgentId = "request", agentID
+	frame.RequestId, frame.AgentId = "request", cmp.Or(v.agent, agentID)
 	v.write(frame)
 }
 
@@ -180,57 +187,10 @@ func (v *viewer) see(payload []byte) {
 		v.tokens++
 	}
 	if event.Seq != v.seq || event.Type == "run_finished" || event.Type == "token" && event.Text != strconv.FormatUint(v.tokens, 10) {
-		v.t.Fatalf("got %s as seq %d, token %d", payload, v.seq, v.tokens)
+		v.t.Fatalf("got %.200s as seq %d, token %d", payload, v.seq, v.tokens)
 	}
 }
 
 func serve(t *testing.T, home string) *process {
 	return launch(t, home, nil, "serve", "--token", token, "--http-addr", anyPort, "--chat-prepare-timeout", patience.String())
-}
-
-func TestNothingSeenOrAcknowledgedIsLostToKill9(t *testing.T) {
-	t.Parallel()
-	const seed, rounds, perRound = 1, 6, 400
-	random, home := rand.New(rand.NewPCG(seed, 0)), t.TempDir()
-	var (
-		v     viewer
-		runID string
-		acked uint64
-	)
-	for round := range rounds + 1 {
-		p := serve(t, home)
-		a := connectAgent(t, p.address())
-		if v.connect(t, p.address()); v.tokens < acked {
-			t.Fatalf("round %d: %d tokens were acknowledged and %d are left", round, acked, v.tokens)
-		}
-		if v.submit("key"); round == 0 {
-			runID = a.serveUntil(isCommand).GetRequestId()
-		}
-		if got := v.answer().GetChatAccepted(); got.GetRunId() != runID || got.GetDeduped() != (round > 0) {
-			t.Fatalf("round %d: accepted as %v, want run %s", round, got, runID)
-		}
-
-		// Like a desktop, the agent has forgotten what was acknowledged.
-		first, last := acked+1, acked+perRound
-		killAt := first + random.Uint64N(perRound/2)
-		if round == rounds {
-			killAt = last
-		}
-		for seq := first; seq <= last; seq++ {
-			a.say(runID, seq)
-		}
-		for e := a.serveUntil(isAck); e != nil; e = a.serveUntil(isAck) {
-			if ack := e.GetChatIngressAck(); ack.Action != pb.ChatIngressAck_CONTINUE || ack.CommittedThrough < acked {
-				t.Fatalf("round %d: %v after an ack through %d", round, ack, acked)
-			}
-			if acked = e.GetChatIngressAck().CommittedThrough; acked >= killAt {
-				p.kill()
-			}
-		}
-		for v.next() != nil { //nolint:revive // next checks what arrived before the kill
-		}
-	}
-	if v.connect(t, serve(t, home).address()); v.tokens != acked || acked < perRound {
-		t.Errorf("the viewer has %d tokens, the agent sent %d", v.tokens, acked)
-	}
 }

@@ -134,3 +134,10 @@ func get(t *testing.T, url, bearer string) (status int, body string) {
 	data, _ := io.ReadAll(response.Body)
 	return response.StatusCode, string(data)
 }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -36,7 +36,7 @@ func on[T any, P interface {
 }](handle func(*session, envelope, P)) handler {
 	return func(s *session, e envelope) error {
 		message := P(new(T))
-		if err := proto.Unmarshal(e.arm.Value, message); err != nil {
+		if err := wire.Unmarshal(e.arm.Value, message); err != nil {
 			return err
 		}
 		handle(s, e, message)

@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/patchbay/patchbay/adapters/ws/internal/wire"
 	"github.com/patchbay/patchbay/domain/credentials"
-
-	"google.golang.org/protobuf/proto"
 
 	"github.com/patchbay/patchbay/adapters/ws/internal/convert"
 	"github.com/patchbay/patchbay/adapters/ws/internal/socket"
@@ -32,7 +31,7 @@ var (
 
 func (v *viewer) receive(message []byte) error {
 	frame := new(pb.WebClientFrame)
-	if err := proto.Unmarshal(message, frame); err != nil {
+	if err := wire.Unmarshal(message, frame); err != nil {
 		return err
 	}
 	id := strings.TrimSpace(frame.RequestId)

@@ -143,10 +143,10 @@ type request struct {
 
 func parseRequest(message []byte) (r request, err error) {
 	switch err := json.Unmarshal(bytes.TrimPrefix(message, []byte("\ufeff")), &r); {
-	case err != nil || r.Type != "req" || r.Method == "" || r.ID == "":
-		return r, sessions.Invalid(`invalid request frame: it must be {"type":"req","id":"…","method":"…"}`)
 	case len(r.ID) > maxRequestIDBytes:
 		return request{}, sessions.Invalidf("invalid request frame: an id must not exceed %d bytes", maxRequestIDBytes)
+	case err != nil || r.Type != "req" || r.Method == "" || r.ID == "":
+		return r, sessions.Invalid(`invalid request frame: it must be {"type":"req","id":"…","method":"…"}`)
 	}
 	return r, nil
 }

@@ -15,9 +15,7 @@ var (
 // fromAgent takes an agent's input. It slows the agent's reader while the
 // journal is behind, and notes the agent if the input could not be stored.
 func (s *Service) fromAgent(agent agents.ID, take func(*desk) error) {
-	if s.queue.awaitRoom() {
-		s.usage.AgentsSlowed.Add(1)
-	}
+	s.queue.awaitRoom(&s.usage.AgentsSlowed)
 	d := s.book.Load().desk(agent)
 	if take(d) == nil {
 		d.shed()

@@ -2,6 +2,7 @@ package chat
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/patchbay/patchbay/domain/agents"
@@ -67,14 +68,14 @@ func (q *queue) add(b *book, e entry) error {
 	return nil
 }
 
-// awaitRoom reports whether it had to wait. The caller must hold no lock.
-func (q *queue) awaitRoom() (waited bool) {
+// awaitRoom counts in slowed that it has to wait. The caller must hold no lock.
+func (q *queue) awaitRoom(slowed *atomic.Int64) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for ; q.bytes > maxQueuedBytes; waited = true {
+	for q.bytes > maxQueuedBytes {
+		slowed.Add(1)
 		q.drained.Wait()
 	}
-	return waited
 }
 
 func (q *queue) take() []entry {

@@ -34,6 +34,7 @@ type Conn struct {
 
 	heard   atomic.Int64 // when the peer last showed life, as a time.Duration after opened
 	closing atomic.Bool  // set under mu
+	busy    atomic.Bool  // the reader is handling a message
 
 	mu         sync.Mutex // guards the fields below
 	limits     Limits
@@ -132,6 +133,8 @@ func (c *Conn) readMessage(r io.Reader, handle func([]byte) error) error {
 	if _, err := buffer.ReadFrom(r); err != nil || c.closing.Load() {
 		return err
 	}
+	c.busy.Store(true)
+	defer c.busy.Store(false)
 	if handle(buffer.Bytes()) != nil {
 		c.Close(ports.CloseBadFrame)
 	}
@@ -204,6 +207,9 @@ type Heartbeat struct {
 }
 
 func (c *Conn) keepAlive(h Heartbeat, nextBeat time.Time) {
+	if c.busy.Load() {
+		c.hear() // a peer is not silent while the gateway does not listen
+	}
 	giveUp := c.Heard().Add(h.Silence)
 	now := time.Now()
 	if !now.Before(giveUp) {
