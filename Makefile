@@ -78,9 +78,8 @@ soak: build
 	$(LONG_TEST) -run Soak -soak $(SOAKTIME)
 
 fuzz:
-	git grep -o '^func Fuzz[A-Za-z0-9]*' -- '*_test.go' | sed 's|/[^/]*:func||' | while read -r folder target; do \
-		echo "$$target"; go test "./$$folder" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) || exit 1; \
-	done
+	git grep -o '^func Fuzz[A-Za-z0-9]*' -- '*_test.go' | sed 's|/[^/]*:func||' | \
+		xargs -L 1 sh -c 'echo "$$1"; go test "./$$0" -run "^$$" -fuzz "^$$1$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1s'
 
 chromium:
 	@test -n "$$CHROMIUM" || command -v chromium >/dev/null || { apt-get update && apt-get install -y chromium; } || \

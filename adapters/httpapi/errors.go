@@ -7,8 +7,8 @@ import (
 	"net/http"
 
 	"github.com/labstack/echo/v4"
-	"google.golang.org/protobuf/proto"
 
+	"github.com/patchbay/patchbay/adapters/internal/bounded"
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/credentials"
 	"github.com/patchbay/patchbay/ports"
@@ -75,7 +75,7 @@ func expect[T any](arm func(*pb.AgentEnvelope) *T, reply ports.Reply, err error)
 		return nil, err
 	}
 	envelope := new(pb.AgentEnvelope)
-	if proto.Unmarshal(reply.Envelope, envelope) != nil {
+	if bounded.Unmarshal(reply.Envelope, envelope) != nil {
 		return nil, errWrongReply
 	}
 	if refusal := envelope.GetError(); refusal != nil {

@@ -14,7 +14,7 @@ import (
 // maxTokenBodyBytes has room for as many agents as a token can be limited to.
 const maxTokenBodyBytes = 128 << 10
 
-var errBadTokenBody = badRequest(`the body must be a JSON object of "name", "scopes" and, optionally, "agents" and "expires_at" (RFC 3339)`)
+var errBadTokenBody = badRequest(`the body must be a JSON object, within 128 KiB, of "name", "scopes" and, optionally, "agents" and "expires_at" (RFC 3339)`)
 
 type tokenTerms struct {
 	Name      string      `json:"name"`

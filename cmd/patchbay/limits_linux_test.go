@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"flag"
 	"fmt"
@@ -57,11 +58,11 @@ var sizeCases = []struct {
 	{"terminal message", "close 1009", onLink("/ws/v2/terminal", terminalHello(pb.ClientRole_CLIENT_ROLE_BROWSER), mib+1)},
 	{"agent's terminal message", "close 1009", onLink("/ws/v2/terminal", terminalHello(pb.ClientRole_CLIENT_ROLE_AGENT), 16*mib+1)},
 	{"agent message", "close 1009", func(a agent, _ string) string { return a.endAfter(websocket.BinaryMessage, make([]byte, 64*mib+1)) }},
-	{"batch of empty records", "close 1007", emptyElements("chat_ingress_batch", "records")},
-	{"resume of empty runs", "close 1007", emptyElements("chat_ingress_resume", "runs")},
-	{"status of empty runs", "close 1007", emptyElements("runtime_status", "active_runs")},
-	{"list of empty tunnels", "close 1007", emptyElements("tunnel_desired", "tunnels")},
-	{"settings of many keys", "CONTINUE", manySettings},
+	{"batch of empty records", "262144 fields", emptyElements("chat_ingress_batch", "records")},
+	{"resume of empty runs", "262144 fields", emptyElements("chat_ingress_resume", "runs")},
+	{"status of empty runs", "262144 fields", emptyElements("runtime_status", "active_runs")},
+	{"list of empty tunnels", "262144 fields", emptyElements("tunnel_desired", "tunnels")},
+	{"settings of many keys", "262144 fields", manySettings},
 	{"records in a batch", "invalid_batch", records(4097, func(uint64) *pb.ChatIngressRecord { return event(1) })},
 	{"largest events", "CONTINUE", records(15, func(uint64) *pb.ChatIngressRecord { return event(4*mib - 100) })},
 	{"event", "event_too_large", records(1, func(uint64) *pb.ChatIngressRecord { return event(4 * mib) })},
@@ -79,7 +80,8 @@ var sizeCases = []struct {
 	{"JSON prompt", "4 MiB", jsonFrame(`{"sessionKey":"c","idempotencyKey":"k","message":"`, "x", 24*mib, `"}`)},
 	{"JSON nesting", "invalid request frame", jsonFrame("", "[", 24*mib, "")},
 	{"JSON list", "attachments", jsonFrame(`{"sessionKey":"c","idempotencyKey":"k","message":"hi","attachments":[`, "{},", 8*mib, `{}]}`)},
-	{"API body", "413", post("/api/tokens", "application/json", `{"name":"`, 1024*mib)},
+	{"history of tiny values", "too many parts", tinyHistory},
+	{"API body", "KiB", post("/api/tokens", "application/json", `{"name":"`, 1024*mib)},
 	{"upload", "413", post("/api/files/import", multipartType, formPart("workdir", "")+"/\r\n"+formPart("files", "a.txt"), 1024*mib)},
 	{"upload's fields", "413", post("/api/files/import", multipartType, formPart("workdir", ""), 1024*mib)},
 	{"folder upload", "413", post("/api/files/import-directory", multipartType, formPart("files", "a.txt"), 1024*mib)},
@@ -129,13 +131,13 @@ func emptyElements(arm, list string) attempt {
 	}
 }
 
-func manySettings(a agent, address string) string {
+func manySettings(a agent, _ string) string {
 	settings := []byte("{")
 	for i := 0; len(settings) < 63*mib; i++ {
 		settings = fmt.Appendf(settings, `"%x":0,`, i)
 	}
 	a.send(&pb.AgentEnvelope{Payload: &pb.AgentEnvelope_SettingsSync{SettingsSync: &pb.SettingsSyncEvent{SettingsJson: string(settings) + `"stt":0}`}}})
-	return records(1, func(uint64) *pb.ChatIngressRecord { return event(1) })(a, address)
+	return a.endAfter(websocket.BinaryMessage, nil)
 }
 
 func (a agent) verdict() string {
@@ -223,6 +225,21 @@ func jsonFrame(before, filler string, times int, after string) attempt {
 		_ = l.WriteMessage(websocket.TextMessage, []byte(`{"type":"req","id":"1","method":"connect","params":{"minProtocol":3,"maxProtocol":4,`+
 			`"client":{"id":"cli","version":"1","platform":"test","mode":"cli"},"role":"operator","scopes":["operator.write"],"auth":{"token":"`+token+`"}}}`))
 		return l.endAfter(websocket.TextMessage, []byte(`{"type":"req","id":"2","method":"chat.send","params":`+before+strings.Repeat(filler, times)+after+"}"))
+	}
+}
+
+func tinyHistory(a agent, address string) string {
+	s := connectScript(a.t, address)
+	s.send("chat.history")
+	request := a.serveUntil(func(e *pb.GatewayEnvelope) bool { return e.GetHistoryGet() != nil })
+	history := &pb.HistoryGetResponse{MessagesJson: "[" + strings.Repeat("0,", 31*mib) + "0]"}
+	a.send(&pb.AgentEnvelope{RequestId: request.GetRequestId(), Payload: &pb.AgentEnvelope_HistoryGetResp{HistoryGetResp: history}})
+	ctx, cancel := context.WithTimeout(a.t.Context(), patience)
+	defer cancel()
+	for {
+		if frame, err := s.Next(ctx); err != nil || frame.Error != nil {
+			return fmt.Sprint(frame.Error, err)
+		}
 	}
 }
 

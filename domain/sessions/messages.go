@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 const maxHistoryBytes = 6 << 20
@@ -29,8 +30,14 @@ func TextMessage(role, text string, atMilli int64) Message {
 	return Message{Role: role, Content: []textBlock{{"text", text}}, Timestamp: atMilli}
 }
 
+// maxHistoryValues keeps a history of tiny values from swelling in memory. Real ones have far fewer commas.
+const maxHistoryValues = 4 << 20
+
 // ReadMessages takes an agent's messages_json, and returns the newest that fit in limit and in 6 MiB, oldest first.
 func ReadMessages(messagesJSON string, limit int) ([]Message, error) {
+	if strings.Count(messagesJSON, ",") > maxHistoryValues {
+		return nil, errors.New("the agent's history has too many parts to be read here")
+	}
 	var stored []json.RawMessage
 	if messagesJSON != "" && json.Unmarshal([]byte(messagesJSON), &stored) != nil {
 		return nil, errors.New("the agent's history is not a JSON array")

@@ -8,8 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
+	"github.com/patchbay/patchbay/adapters/internal/bounded"
 	"github.com/patchbay/patchbay/adapters/ws/internal/wire"
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/sessions"
@@ -38,7 +37,7 @@ func ask[T any](ctx context.Context, a Archive, agent agents.ID, request *pb.Gat
 		return nil, agents.ErrTimeout
 	case err != nil:
 		return nil, err
-	case proto.Unmarshal(reply.Envelope, answer) != nil:
+	case bounded.Unmarshal(reply.Envelope, answer) != nil:
 	case answer.GetError().GetCode() == http.StatusNotFound:
 		return nil, sessions.ErrUnknown
 	case answer.GetError() != nil:

@@ -9,7 +9,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/patchbay/patchbay/adapters/ws/internal/wire"
+	"github.com/patchbay/patchbay/adapters/internal/bounded"
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/runs"
 	"github.com/patchbay/patchbay/proto/pb"
@@ -108,7 +108,7 @@ func (s *session) fragment(e envelope, m *pb.ChatIngressFragment) {
 		Chunk: m.EncodedRecordChunk, RecordBytes: m.EncodedRecordBytes, SHA256: m.Sha256,
 	}, func(encoded []byte) (runs.Record, error) {
 		whole := new(pb.ChatIngressRecord)
-		if err := wire.Unmarshal(encoded, whole); err != nil {
+		if err := bounded.Unmarshal(encoded, whole); err != nil {
 			return runs.Record{}, err
 		}
 		return record(whole), nil

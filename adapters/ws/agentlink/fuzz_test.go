@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/klauspost/compress/zstd"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/patchbay/patchbay/adapters/ws/internal/wire"
 	"github.com/patchbay/patchbay/domain/journal"
@@ -24,7 +25,7 @@ func FuzzRecordsAreRejectedOrBecomeJSON(f *testing.F) {
 	f.Add(wire.Marshal(&pb.ChatIngressRecord{Payload: &pb.ChatIngressRecord_Delta{Delta: &pb.ChatIngressDelta{EventJson: `{"type":"tool_status"}`, WorkerId: "w"}}}))
 	f.Fuzz(func(t *testing.T, encoded []byte) {
 		sent := new(pb.ChatIngressRecord)
-		if wire.Unmarshal(encoded, sent) != nil {
+		if proto.Unmarshal(encoded, sent) != nil {
 			return
 		}
 		batch := runs.Batch{Origin: runs.Origin{RunID: "R", Conversation: "c"}, FirstSeq: 1, Records: []runs.Record{record(sent)}}

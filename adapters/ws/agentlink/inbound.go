@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/patchbay/patchbay/adapters/internal/bounded"
 	"github.com/patchbay/patchbay/adapters/ws/internal/wire"
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/terminals"
@@ -36,7 +37,7 @@ func on[T any, P interface {
 }](handle func(*session, envelope, P)) handler {
 	return func(s *session, e envelope) error {
 		message := P(new(T))
-		if err := wire.Unmarshal(e.arm.Value, message); err != nil {
+		if err := bounded.Unmarshal(e.arm.Value, message); err != nil {
 			return err
 		}
 		handle(s, e, message)
@@ -48,6 +49,16 @@ func on[T any, P interface {
 func chat(h handler) handler {
 	return func(s *session, e envelope) error {
 		s.chatted.Store(time.Now().UnixMilli())
+		return h(s, e)
+	}
+}
+
+// settings marks a handler that decodes JSON into a map, whose members count as fields.
+func settings(h handler) handler {
+	return func(s *session, e envelope) error {
+		if bytes.Count(e.arm.Value, []byte(":")) > bounded.MaxFields {
+			return bounded.ErrTooManyFields
+		}
 		return h(s, e)
 	}
 }
@@ -72,16 +83,16 @@ var (
 		"tunnel_probe_report":   on((*session).tunnelsProbed),
 		"tunnel_frame":          on((*session).tunnelFrame),
 		"history_sync":          on((*session).historySync),
-		"settings_get_resp":     on((*session).settingsResponse),
+		"settings_get_resp":     settings(on((*session).settingsResponse)),
 		"history_share_get_resp": on(func(s *session, e envelope, m *pb.HistoryShareGetResponse) {
 			s.answer(e, ports.Reply{ShareToken: strings.TrimSpace(m.Share.GetToken())})
 		}),
 		"history_share_set_resp": on(func(s *session, e envelope, m *pb.HistoryShareSetResponse) {
 			s.answer(e, ports.Reply{ShareToken: strings.TrimSpace(m.Share.GetToken())})
 		}),
-		"settings_sync": on(func(s *session, _ envelope, m *pb.SettingsSyncEvent) {
+		"settings_sync": settings(on(func(s *session, _ envelope, m *pb.SettingsSyncEvent) {
 			s.Mirror.Settings(s.agent, m.SettingsJson)
-		}),
+		})),
 		"sftp_event": on(func(s *session, e envelope, _ *pb.SftpEvent) {
 			s.Mirror.Transfer(s.agent, e.payload())
 		}),

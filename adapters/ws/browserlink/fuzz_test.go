@@ -15,7 +15,7 @@ func FuzzTheAgentGetsTheRequestThatThePolicyJudged(f *testing.F) {
 	f.Add(wire.Append(wire.Append(nil, agentRequestField, git), agentRequestField, git))
 	f.Fuzz(func(t *testing.T, message []byte) {
 		frame, sent := new(pb.WebClientFrame), new(pb.GatewayEnvelope)
-		if wire.Unmarshal(message, frame) != nil || frame.GetAgentRequest().GetPayload() == nil {
+		if proto.Unmarshal(message, frame) != nil || frame.GetAgentRequest().GetPayload() == nil {
 			return
 		}
 		judged := policyRequest(frame.GetAgentRequest())

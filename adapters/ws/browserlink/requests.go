@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/patchbay/patchbay/adapters/ws/internal/wire"
+	"github.com/patchbay/patchbay/adapters/internal/bounded"
 	"github.com/patchbay/patchbay/domain/credentials"
 
 	"github.com/patchbay/patchbay/adapters/ws/internal/convert"
@@ -31,7 +31,7 @@ var (
 
 func (v *viewer) receive(message []byte) error {
 	frame := new(pb.WebClientFrame)
-	if err := wire.Unmarshal(message, frame); err != nil {
+	if err := bounded.Unmarshal(message, frame); err != nil {
 		return err
 	}
 	id := strings.TrimSpace(frame.RequestId)

@@ -2,7 +2,6 @@ package jsonlink
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"sync"
@@ -33,11 +32,11 @@ func (p sessionParams) address() sessions.Address {
 
 type sendParams struct {
 	sessionParams
-	Message        string            `json:"message"`
-	IdempotencyKey string            `json:"idempotencyKey"`
-	Thinking       string            `json:"thinking"`
-	Attachments    []json.RawMessage `json:"attachments"`
-	SessionEffects string            `json:"sessionEffects"`
+	Message        string     `json:"message"`
+	IdempotencyKey string     `json:"idempotencyKey"`
+	Thinking       string     `json:"thinking"`
+	Attachments    []struct{} `json:"attachments"`
+	SessionEffects string     `json:"sessionEffects"`
 }
 
 // send calls failed, and neither of the others, if the prompt was not taken.

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"container/list"
 	"crypto/tls"
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"github.com/patchbay/patchbay/adapters/internal/bounded"
 	"github.com/patchbay/patchbay/ports"
 )
 
@@ -135,7 +137,9 @@ func (c *Conn) readMessage(r io.Reader, handle func([]byte) error) error {
 	}
 	c.busy.Store(true)
 	defer c.busy.Store(false)
-	if handle(buffer.Bytes()) != nil {
+	if err := handle(buffer.Bytes()); errors.Is(err, bounded.ErrTooManyFields) {
+		c.Close(ports.CloseReason{Code: websocket.CloseMessageTooBig, Text: err.Error()})
+	} else if err != nil {
 		c.Close(ports.CloseBadFrame)
 	}
 	return nil

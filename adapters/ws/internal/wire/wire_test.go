@@ -2,14 +2,12 @@ package wire_test
 
 import (
 	"bytes"
-	"slices"
 	"testing"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/patchbay/patchbay/adapters/ws/internal/wire"
-	"github.com/patchbay/patchbay/proto/pb"
 )
 
 func FuzzScanSplitsWhatProtobufAccepts(f *testing.F) {
@@ -39,16 +37,6 @@ func TestHeadersUseTheShortestLength(t *testing.T) {
 	} {
 		if got := wire.AppendHeader(nil, size); !bytes.Equal(got, want) {
 			t.Errorf("%d bytes: got %x, want %x", size, got, want)
-		}
-	}
-}
-
-func TestAMessageOfTooManyFieldsIsNotDecoded(t *testing.T) {
-	for records, fits := range map[int]bool{1<<18 - 2: true, 1<<18 - 1: false} {
-		batch := &pb.ChatIngressBatch{RunId: "run", Records: slices.Repeat([]*pb.ChatIngressRecord{{}}, records)}
-		message := wire.Marshal(&pb.AgentEnvelope{Payload: &pb.AgentEnvelope_ChatIngressBatch{ChatIngressBatch: batch}})
-		if err := wire.Unmarshal(message, new(pb.AgentEnvelope)); (err == nil) != fits {
-			t.Errorf("%d records: got %v", records, err)
 		}
 	}
 }
