@@ -62,6 +62,31 @@ BENCH := .
 bench: build postgresql
 	go -C bench test -run '^$$' -bench '$(BENCH)' -benchtime 1x -count 3 -timeout 30m
 
+# These take too long for `make test`; docs/testing.md describes them.
+SCHEDULES := 1000000
+FUZZTIME := 10s
+SOAKTIME := 30m
+LONG_TEST := PATCHBAY_BINARY="$(CURDIR)/build/patchbay" go test ./cmd/patchbay -count 1 -timeout 0 -v
+
+.PHONY: simulate kills limits soak fuzz
+
+simulate:
+	go test -c -o build/simulation.test ./app/internal/simulation
+	seq 0 5000 $$(($(SCHEDULES) - 1)) | xargs -P "$$(getconf _NPROCESSORS_ONLN)" -I FIRST build/simulation.test -schedules 5000 -seed FIRST
+
+kills: build
+	$(LONG_TEST) -run LostToKill9 -kills 200
+
+limits: build
+	$(LONG_TEST) -run UnderAMemoryCap -memory-cap 1024
+
+soak: build
+	$(LONG_TEST) -run Soak -soak $(SOAKTIME)
+
+fuzz:
+	git grep -o '^func Fuzz[A-Za-z0-9]*' -- '*_test.go' | sed 's|/[^/]*:func||' | \
+		xargs -L 1 sh -c 'echo "$$1"; go test "./$$0" -run "^$$" -fuzz "^$$1$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1s'
+
 chromium:
 	@test -n "$$CHROMIUM" || command -v chromium >/dev/null || { apt-get update && apt-get install -y chromium; } || \
 		{ echo "Install Chromium, or set CHROMIUM to the path of Chrome or Chromium."; exit 1; }

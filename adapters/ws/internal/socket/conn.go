@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"container/list"
 	"crypto/tls"
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"github.com/patchbay/patchbay/adapters/internal/bounded"
 	"github.com/patchbay/patchbay/ports"
 )
 
@@ -36,6 +38,7 @@ type Conn struct {
 
 	heard   atomic.Int64 // when the peer last showed life, as a time.Duration after opened
 	closing atomic.Bool  // set under mu
+	busy    atomic.Bool  // the reader is handling a message
 
 	mu         sync.Mutex // guards the fields below
 	limits     Limits
@@ -137,7 +140,11 @@ func (c *Conn) readMessage(r io.Reader, handle func([]byte) error) error {
 	if _, err := buffer.ReadFrom(r); err != nil || c.closing.Load() {
 		return err
 	}
-	if handle(buffer.Bytes()) != nil {
+	c.busy.Store(true)
+	defer c.busy.Store(false)
+	if err := handle(buffer.Bytes()); errors.Is(err, bounded.ErrTooManyFields) {
+		c.Close(ports.CloseReason{Code: websocket.CloseMessageTooBig, Text: err.Error()})
+	} else if err != nil {
 		c.Close(ports.CloseBadFrame)
 	}
 	return nil
@@ -209,6 +216,9 @@ type Heartbeat struct {
 }
 
 func (c *Conn) keepAlive(h Heartbeat, nextBeat time.Time) {
+	if c.busy.Load() {
+		c.hear() // a peer is not silent while the gateway does not listen
+	}
 	giveUp := c.Heard().Add(h.Silence)
 	now := time.Now()
 	if !now.Before(giveUp) {
