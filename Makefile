@@ -4,21 +4,35 @@
 LINT_VERSION := v2.15.0
 LINT := build/tools/$(LINT_VERSION)/golangci-lint
 BUF := ../web/node_modules/.bin/buf
+WAZERO_VERSION := v1.12.0
+WAZERO := build/tools/wazero-$(WAZERO_VERSION)/wazero
 PACKAGES := web/node_modules/.package-lock.json
 GENERATED := proto/pb web/src/gen web/dist
 
 .PHONY: build generate test check-generated lint test-go test-web test-browser chromium nginx terminal-programs
+.PHONY: wasi test-wasi release check-release
 .NOTPARALLEL:
 
 build:
 	CGO_ENABLED=0 go build -o build/patchbay ./cmd/patchbay
+
+wasi:
+	deploy/build.sh wasip1/wasm build/patchbay.wasm
+
+# Every platform's binary, with checksums, in build/release. VERSION defaults to what git describes.
+release:
+	deploy/release.sh
+
+# What is too slow for `make test`; docs/releasing.md says what it needs. ONLY names some of the checks.
+check-release:
+	deploy/check/all.sh $(ONLY)
 
 # Run this after changing proto/ or web/, and commit the result.
 generate: $(PACKAGES)
 	cd proto && $(BUF) generate
 	npm --prefix web run build
 
-test: check-generated lint test-go test-web test-browser
+test: check-generated lint test-go test-wasi test-web test-browser
 
 check-generated: $(PACKAGES)
 	@rm -rf build/before && mkdir -p build/before && tar -cf - $(GENERATED) | tar -xf - -C build/before
@@ -41,6 +55,10 @@ lint: $(LINT) $(PACKAGES)
 
 test-go: nginx
 	REQUIRE_NGINX=1 go test -race ./...
+
+# -race lets it share what test-go has compiled.
+test-wasi: wasi $(WAZERO)
+	WAZERO="$(CURDIR)/$(WAZERO)" WASM_MODULE="$(CURDIR)/build/patchbay.wasm" go test -race -count=1 -v -run WASI ./cmd/patchbay
 
 test-web: $(PACKAGES)
 	npm --prefix web test
@@ -66,3 +84,6 @@ $(PACKAGES): web/package-lock.json
 
 $(LINT):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+$(WAZERO):
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/tetratelabs/wazero/cmd/wazero@$(WAZERO_VERSION)

@@ -11,7 +11,6 @@ import (
 	"github.com/patchbay/patchbay/adapters/fswatch"
 	"github.com/patchbay/patchbay/adapters/git"
 	"github.com/patchbay/patchbay/adapters/loopback"
-	"github.com/patchbay/patchbay/adapters/pty"
 	"github.com/patchbay/patchbay/adapters/staging"
 	"github.com/patchbay/patchbay/adapters/workspace"
 	"github.com/patchbay/patchbay/app/internal/agent/attachments"
@@ -30,7 +29,7 @@ func (cfg AgentConfig) workspaceParts() fx.Option {
 	return fx.Options(
 		fx.Provide(
 			func(roots *workspace.Roots) (ports.Workspace, ports.Files) { return roots, roots },
-			func() ports.Shells { return pty.Shells{Token: cfg.secret()} },
+			cfg.openShells,
 			func(roots *workspace.Roots, gates agents.Gates) ports.Git {
 				return git.Program{Token: cfg.secret(), Scope: roots.Scope, Filters: gates.Any(agents.GateGit)}
 			},

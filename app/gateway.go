@@ -39,6 +39,10 @@ const writeQueueUnit = 16 << 10
 // Gateway is the gateway. It needs a *slog.Logger. Decorate ports.Journal,
 // ports.CredentialStore, ports.Bus or net.Listener to swap one.
 func Gateway(cfg GatewayConfig) fx.Option {
+	cfg, err := cfg.fitHost()
+	if err != nil {
+		return fx.Error(err)
+	}
 	return fx.Module("gateway",
 		fx.Provide(cfg.openJournal, cfg.openCredentials, cfg.listen, func() ports.Bus { return new(memory.Network).Bus("gateway") }),
 		fx.Provide(fx.Private,

@@ -79,9 +79,9 @@ func (cfg GatewayConfig) listen(lifecycle fx.Lifecycle) (net.Listener, error) {
 }
 
 func listen(lifecycle fx.Lifecycle, address, flag string) (net.Listener, error) {
-	listener, err := net.Listen("tcp", address)
+	listener, err := openSocket(address)
 	if err != nil {
-		return nil, fmt.Errorf("%w; choose another address with %s", err, flag)
+		return nil, explainSocket(err, flag)
 	}
 	// Its server closes it, unless the start fails first.
 	lifecycle.Append(fx.StopHook(func() { _ = listener.Close() }))

@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"time"
 
-	driver "github.com/glebarez/go-sqlite"
-	"github.com/gofrs/flock"
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
@@ -76,7 +75,7 @@ type JournalConfig struct {
 // Journal is a ports.Journal. Only one process can have it open.
 type Journal struct {
 	db   *gorm.DB
-	lock *flock.Flock
+	lock io.Closer
 	tip  *tip
 
 	loaded     *journal.Contents // read while opening, for the first Load
@@ -91,19 +90,14 @@ type Journal struct {
 // it holds only what agents also keep. Whenever stored events may have been
 // lost, a new epoch begins.
 func OpenJournal(config JournalConfig) (_ *Journal, err error) {
-	j := &Journal{lock: flock.New(config.Path + ".lock"), foldedAt: time.Now()}
+	j := &Journal{foldedAt: time.Now()}
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("open journal %s: %w", config.Path, errors.Join(err, j.release()))
 		}
 	}()
-	if err := createPrivate(j.lock.Path()); err != nil {
+	if j.lock, err = lockJournal(config.Path + lockSuffix); err != nil {
 		return nil, err
-	}
-	if locked, err := j.lock.TryLock(); err != nil {
-		return nil, err
-	} else if !locked {
-		return nil, errors.New("another gateway is using it; stop that one, or give this one its own --data-dir")
 	}
 	if err = j.open(config); isDamage(err) {
 		err = j.replaceDamaged(config, err)
@@ -170,13 +164,7 @@ func (j *Journal) beginEpoch() error {
 	})
 }
 
-func isDamage(err error) bool {
-	const primaryCode, corrupt, notADatabase = 0xff, 11, 26
-	if e, ok := errors.AsType[*driver.Error](err); ok {
-		return e.Code()&primaryCode == corrupt || e.Code()&primaryCode == notADatabase
-	}
-	return errors.Is(err, errJournalDamaged)
-}
+func isDamage(err error) bool { return isCorrupt(err) || errors.Is(err, errJournalDamaged) }
 
 func (j *Journal) replaceDamaged(config JournalConfig, damage error) error {
 	if j.db != nil {
@@ -240,5 +228,8 @@ func (j *Journal) release() (err error) {
 	if j.tip != nil {
 		err = errors.Join(err, j.tip.file.Close())
 	}
-	return errors.Join(err, j.lock.Close())
+	if j.lock != nil {
+		err = errors.Join(err, j.lock.Close())
+	}
+	return err
 }

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/glebarez/sqlite"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
 )
@@ -33,9 +32,7 @@ func openSQLite(path string, level durability, migrations []string) (*gorm.DB, e
 		"_pragma": {"busy_timeout(5000)", "synchronous(" + string(level) + ")", "foreign_keys(1)"},
 		"_txlock": {"immediate"},
 	}
-	dsn := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?" + options.Encode()
-	// GORM's own log would print statements with their values, secrets included.
-	db, err := gorm.Open(sqlite.Open(dsn), &gorm.Config{Logger: logger.Discard, SkipDefaultTransaction: true})
+	db, err := connectSQLite(path, options)
 	if err != nil {
 		return nil, err
 	}
@@ -48,6 +45,15 @@ func openSQLite(path string, level durability, migrations []string) (*gorm.DB, e
 		return nil, errors.Join(err, pool.Close())
 	}
 	return db, nil
+}
+
+func connectSQLite(path string, options url.Values) (*gorm.DB, error) {
+	dialector, err := sqliteDialector("file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath(), options)
+	if err != nil {
+		return nil, err
+	}
+	// GORM's own log would print statements with their values, secrets included.
+	return gorm.Open(dialector, &gorm.Config{Logger: logger.Discard, SkipDefaultTransaction: true})
 }
 
 // createPrivate makes the file first, because SQLite gives its side files the same mode.

@@ -81,7 +81,7 @@ func (s *server) guardAPI(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		c.Response().Header().Set(echo.HeaderCacheControl, "no-store")
 		// This is the path that the router will go by.
-		if path := echo.GetPath(c.Request()); path == sharesPath || strings.HasPrefix(path, sharesPath+"/") {
+		if path := echo.GetPath(c.Request()); path == admissionPath || path == sharesPath || strings.HasPrefix(path, sharesPath+"/") {
 			return next(c)
 		}
 		return guarded(c)

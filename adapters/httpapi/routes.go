@@ -33,6 +33,7 @@ func (s *server) rootRoutes() []route {
 func (s *server) apiRoutes() []route {
 	return []route{
 		{http.MethodGet, "/api/status", reader, s.status},
+		{http.MethodGet, admissionPath, anyone, s.admission},
 		{http.MethodGet, "/api/agents", admin, s.listAgents},
 		{http.MethodPost, "/api/agents/:id/token", agentAdmin, s.issueToken},
 		{http.MethodPatch, "/api/agents/:id", agentAdmin, s.renameAgent},

@@ -22,6 +22,7 @@ import (
 type Parts struct {
 	Directory interface {
 		AdmitViewer(ctx context.Context, secret string, end func()) (grant credentials.Grant, release func(), err error)
+		CheckAgent(ctx context.Context, agent agents.ID, token string) error
 		Tokens(ctx context.Context) ([]credentials.Token, error)
 		AddToken(ctx context.Context, maker credentials.Grant, wanted credentials.Token) (token credentials.Token, secret string, err error)
 		RevokeToken(ctx context.Context, id string) (ended int, err error)

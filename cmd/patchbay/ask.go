@@ -5,10 +5,8 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/mattn/go-isatty"
@@ -41,7 +39,7 @@ func askCommand() *cli.Command {
 				return err
 			}
 			// A reader that leaves, as head does, must cancel the run and not just end this process.
-			signal.Ignore(syscall.SIGPIPE)
+			app.SurviveBrokenPipe()
 			ask.Token, ask.ToTerminal = common.token, isTerminal(c.Root().Writer)
 			return app.Ask(ctx, ask, prompt, c.Root().Writer, c.Root().ErrWriter)
 		},

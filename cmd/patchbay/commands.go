@@ -29,6 +29,9 @@ func upCommand() *cli.Command {
 			if err := common.resolve(); err != nil {
 				return err
 			}
+			if err := app.CheckDataDir(common.dataDir); err != nil {
+				return err
+			}
 			if gateway.Token = common.token; gateway.Token == "" {
 				if gateway.Token, err = app.KeepToken(common.dataDir); err != nil {
 					return err
@@ -65,6 +68,9 @@ func serveCommand() *cli.Command {
 			}
 			gateway.Token = common.token
 			gateway.Database = cmp.Or(gateway.Database, filepath.Join(common.dataDir, "gateway.db"))
+			if err := app.CheckDataDir(filepath.Dir(gateway.Database)); err != nil {
+				return err
+			}
 			return app.Serve(ctx, gateway, common.logger(c))
 		},
 	}
@@ -81,6 +87,9 @@ func agentCommand() *cli.Command {
 		Flags:     slices.Concat([]cli.Flag{gateway}, common.flags("patchbay", false), common.logFlags(), agentFlags(&agent)),
 		Action: func(ctx context.Context, c *cli.Command) error {
 			if err := common.resolve(); err != nil {
+				return err
+			}
+			if err := app.CheckDataDir(common.dataDir); err != nil {
 				return err
 			}
 			agent.Token, agent.DataDir, agent.Roots, agent.Private = common.token, common.dataDir, roots(c), common.private()

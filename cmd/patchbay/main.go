@@ -7,11 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"runtime/debug"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/patchbay/patchbay/app"
 
@@ -22,9 +19,7 @@ import (
 const exitCancelled = 130
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	if err := run(ctx, os.Args, os.Stdout, os.Stderr); err != nil {
+	if err := run(app.UntilSignal(), os.Args, os.Stdout, os.Stderr); err != nil {
 		fmt.Fprintln(os.Stderr, "patchbay:", err)
 		if errors.Is(err, app.ErrCancelled) {
 			os.Exit(exitCancelled)
@@ -39,13 +34,17 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		Usage:          "connect any browser to the coding agents on your own machines",
 		Description:    "With no command it runs up, or serve if -token or LIVEAGENT_GATEWAY_TOKEN is given.",
 		Version:        version(),
-		Commands:       []*cli.Command{upCommand(), serveCommand(), agentCommand(), askCommand(), agentsCommand(), tokensCommand()},
+		Commands:       commands(),
 		Writer:         stdout,
 		ErrWriter:      stderr,
 		Action:         noSuchCommand,
 		ExitErrHandler: func(context.Context, *cli.Command, error) {},
+
+		EnableShellCompletion:           true,
+		ConfigureShellCompletionCommand: showCompletion,
 	}
 	_ = root.Walk(func(c *cli.Command) error {
+		addExamples(c)
 		c.DisableSliceFlagSeparator = true // an engine's command line may hold commas
 		c.OnUsageError = func(_ context.Context, c *cli.Command, err error, _ bool) error {
 			return fmt.Errorf("%w; see %s --help", err, c.FullName())
@@ -53,6 +52,16 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		return nil
 	})
 	return root.Run(ctx, withCommand(args))
+}
+
+func commands() []*cli.Command {
+	if app.GatewayOnly {
+		return []*cli.Command{serveCommand(), versionCommand()}
+	}
+	return []*cli.Command{
+		upCommand(), serveCommand(), agentCommand(), askCommand(), agentsCommand(), tokensCommand(),
+		backupCommand(), restoreCommand(), doctorCommand(), healthCommand(), versionCommand(),
+	}
 }
 
 func noSuchCommand(_ context.Context, c *cli.Command) error {
@@ -65,12 +74,12 @@ func noSuchCommand(_ context.Context, c *cli.Command) error {
 // withCommand names the command if args do not. A LiveAgent gateway's command line means serve.
 func withCommand(args []string) []string {
 	rest := args[1:]
-	if len(rest) > 0 && (!strings.HasPrefix(rest[0], "-") || slices.Contains([]string{"h", "help", "v", "version"}, flagName(rest[0]))) {
+	if len(rest) > 0 && (!strings.HasPrefix(rest[0], "-") || slices.Contains([]string{"h", "help", "v", "version", "generate-shell-completion"}, flagName(rest[0]))) {
 		return args
 	}
 	command := "up"
 	_, hasToken := variable(liveAgentPrefix + "TOKEN").Lookup()
-	if hasToken || hasFlag(rest, "token") {
+	if app.GatewayOnly || hasToken || hasFlag(rest, "token") {
 		command = "serve"
 	}
 	return slices.Concat(args[:1], []string{command}, rest)
@@ -86,11 +95,4 @@ func flagName(arg string) string {
 	}
 	name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 	return name
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
-		return info.Main.Version
-	}
-	return "devel"
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/patchbay/patchbay/app"
 )
 
+var errNoHome = errors.New("there is no home folder to keep data in: give --data-dir")
+
 // commonSettings are those of every command.
 type commonSettings struct {
 	token, tokenFile string
@@ -47,7 +49,7 @@ func (s *commonSettings) logFlags() []cli.Flag {
 
 func (s *commonSettings) resolve() error {
 	if s.dataDir == "" {
-		return errors.New("there is no home folder to keep data in: give --data-dir")
+		return errNoHome
 	}
 	return s.readTokenFile()
 }
