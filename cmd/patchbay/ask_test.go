@@ -71,23 +71,32 @@ func TestAskPrintsTheAnswerAndExitsAsTheRunEnds(t *testing.T) {
 	}
 }
 
+const (
+	askMidway              = `say one ;ask {"toolCallId":"call","kind":"execute","title":"make","rawInput":{"command":"make"}};say two`
+	answeredAcrossARestart = `^onepatchbay: waiting for approval.*\n(?:patchbay: reconnecting.*\n)+\[allow_once\]two\n$`
+)
+
+// approve answers the approval of askMidway.
+func (l *lab) approve(agent string) {
+	v := viewer{link: dial(l.t, "ws://"+l.address+"/ws/v2")}
+	v.write(&pb.WebClientFrame{Payload: &pb.WebClientFrame_Hello{Hello: &pb.ClientHello{ProtocolVersion: 2, Token: token}}})
+	v.ask(&pb.WebClientFrame{Payload: &pb.WebClientFrame_ChatActivities{ChatActivities: &pb.ChatActivitiesRequest{}}})
+	approve := &pb.GatewayEnvelope{Payload: &pb.GatewayEnvelope_ChatQueue{ChatQueue: &pb.ChatQueueRequest{
+		ConversationId: v.answer().GetChatActivities().GetRunningConversations()[0].ConversationId,
+		Action:         "tool_approval", ItemId: "call", RequestJson: `{"decision":"approve"}`,
+	}}}
+	v.write(&pb.WebClientFrame{RequestId: "approve", AgentId: agent, Payload: &pb.WebClientFrame_AgentRequest{AgentRequest: approve}})
+}
+
 func TestAskGoesOnWhereAKilledGatewayLeftOff(t *testing.T) {
 	t.Parallel()
 	l := startLab(t)
-	ask := l.start("", "ask", `say one ;ask {"toolCallId":"call","kind":"execute","title":"make","rawInput":{"command":"make"}};say two`)
+	ask := l.start("", "ask", askMidway)
 	ask.await("waiting for approval in the web UI: Bash make\n")
 	l.restart()
 	l.gateway.await("agent connected")
-
-	v := viewer{link: dial(t, "ws://"+l.address+"/ws/v2")}
-	v.write(&pb.WebClientFrame{Payload: &pb.WebClientFrame_Hello{Hello: &pb.ClientHello{ProtocolVersion: 2, Token: token}}})
-	v.ask(&pb.WebClientFrame{Payload: &pb.WebClientFrame_ChatActivities{ChatActivities: &pb.ChatActivitiesRequest{}}})
-	approve := &pb.ChatQueueRequest{
-		ConversationId: v.answer().GetChatActivities().GetRunningConversations()[0].ConversationId,
-		Action:         "tool_approval", ItemId: "call", RequestJson: `{"decision":"approve"}`,
-	}
-	v.ask(&pb.WebClientFrame{Payload: &pb.WebClientFrame_AgentRequest{AgentRequest: &pb.GatewayEnvelope{Payload: &pb.GatewayEnvelope_ChatQueue{ChatQueue: approve}}}})
-	ask.expect(0, `^onepatchbay: waiting for approval.*\n(?:patchbay: reconnecting.*\n)+\[allow_once\]two\n$`)
+	l.approve(agentID)
+	ask.expect(0, answeredAcrossARestart)
 }
 
 func TestCtrlCCancelsTheRunOfAsk(t *testing.T) {

@@ -66,7 +66,9 @@ func TestALiveAgentCommandLineMeansServe(t *testing.T) {
 func TestABadSettingStopsTheStartWithOneLine(t *testing.T) {
 	t.Parallel()
 	home := t.TempDir()
-	running := launch(t, home, nil, "serve", "--token", token, "--http-addr", anyPort)
+	data := t.TempDir()
+	running := launch(t, home, nil, "serve", "--token", token, "--http-addr", anyPort, "--data-dir", data)
+	underAFile := filepath.Join(data, "gateway.db", "data") // even root cannot write there
 	serve := func(args ...string) []string { return append([]string{"serve", "--http-addr", anyPort}, args...) }
 	for _, c := range []struct {
 		want      string
@@ -81,8 +83,12 @@ func TestABadSettingStopsTheStartWithOneLine(t *testing.T) {
 		{"log-level", nil, serve("--token", token, "--log-level", "loud")},
 		{"-tokn", nil, serve("--tokn", token)},
 		{`no command "serv"`, nil, []string{"serv"}},
-		{"another gateway is using it", nil, serve("--token", token)},
+		{"another gateway is using it", nil, serve("--token", token, "--data-dir", data)},
 		{"--http-addr", nil, []string{"serve", "--token", token, "--data-dir", t.TempDir(), "--http-addr", running.address()}},
+		{"another gateway is using it", nil, []string{"up", "--http-addr", running.address(), "--data-dir", data}},
+		{"cannot write to the data folder", nil, serve("--token", token, "--data-dir", underAFile)},
+		{"cannot write to the data folder", nil, []string{"up", "--data-dir", underAFile}},
+		{"cannot write to the data folder", nil, []string{"agent", "--token", token, "--gateway", "http://" + running.address(), "--data-dir", underAFile}},
 		{"--gateway", nil, []string{"agent", "--token", token}},
 		{"no-such-folder", nil, []string{"up", "--http-addr", anyPort, "no-such-folder"}},
 	} {

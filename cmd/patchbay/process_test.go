@@ -63,7 +63,12 @@ func launchWithInput(t *testing.T, home string, stdin io.Reader, env []string, a
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := &process{t: t, cmd: exec.Command(self, args...), exited: make(chan struct{})}
+	return launchProgram(t, self, home, stdin, env, args...)
+}
+
+func launchProgram(t *testing.T, program, home string, stdin io.Reader, env []string, args ...string) *process {
+	t.Helper()
+	p := &process{t: t, cmd: exec.Command(program, args...), exited: make(chan struct{})}
 	p.cmd.Env = append([]string{asProduct + "=1", "HOME=" + home, "GORACE=atexit_sleep_ms=0"}, env...)
 	p.cmd.Dir, p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = t.TempDir(), stdin, p, p
 	if err := p.cmd.Start(); err != nil {
