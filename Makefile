@@ -10,7 +10,7 @@ PACKAGES := web/node_modules/.package-lock.json
 GENERATED := proto/pb web/src/gen web/dist
 
 .PHONY: build generate test check-generated lint test-go test-web test-browser chromium nginx terminal-programs
-.PHONY: wasi test-wasi release check-release
+.PHONY: wasi wazero test-wasi release check-release
 .NOTPARALLEL:
 
 build:
@@ -18,6 +18,9 @@ build:
 
 wasi:
 	deploy/build.sh wasip1/wasm build/patchbay.wasm
+
+wazero: $(WAZERO)
+	ln -sf $(WAZERO:build/%=%) build/wazero
 
 # Every platform's binary, with checksums, in build/release. VERSION defaults to what git describes.
 release:
