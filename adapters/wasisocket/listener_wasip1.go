@@ -40,8 +40,10 @@ func (l *listener) Accept() (net.Conn, error) {
 			fd, _, err := syscall.Accept(l.fd)
 			return fd, err
 		})
-		if err != nil {
+		if errors.Is(err, net.ErrClosed) {
 			return nil, err
+		} else if err != nil {
+			return nil, passing{err}
 		}
 		if s, err := newSocket(fd); err == nil {
 			return &conn{socket: s, reading: newWaiter(), writing: newWaiter()}, nil
@@ -49,5 +51,12 @@ func (l *listener) Accept() (net.Conn, error) {
 		_ = syscall.Close(fd) // one bad connection must not stop the server
 	}
 }
+
+// passing makes an HTTP server log a failed accept and try again. wazero frees closed
+// sockets only at its next garbage collection, and calls running out of them an I/O error.
+type passing struct{ error }
+
+func (passing) Temporary() bool { return true }
+func (passing) Timeout() bool   { return false }
 
 func (l *listener) Addr() net.Addr { return unknown }

@@ -11,11 +11,20 @@ import (
 	"time"
 )
 
-// The pause between tries doubles. The longest sets both the cost of idling and the delay of the first byte after it.
-const (
-	shortestPause = 250 * time.Microsecond
-	longestPause  = 128 * shortestPause
-)
+// The pause between tries doubles from this, so a byte never waits much longer than the silence before it.
+const shortestPause = 250 * time.Microsecond
+
+var openSockets atomic.Int64
+
+// longestPause sets both the cost of idling and the delay of the first byte
+// after it. It holds the tries of up to 128 idle sockets to 500 a second.
+func longestPause() time.Duration {
+	pause := 32 * time.Millisecond
+	for sockets := int64(16); sockets < min(openSockets.Load(), 128); sockets *= 2 {
+		pause *= 2
+	}
+	return pause
+}
 
 type socket struct {
 	fd     int
@@ -25,7 +34,11 @@ type socket struct {
 
 // newSocket makes fd non-blocking: the module has one thread, so a call that blocks stops every goroutine.
 func newSocket(fd int) (*socket, error) {
-	return &socket{fd: fd, closed: make(chan struct{})}, syscall.SetNonblock(fd, true)
+	if err := syscall.SetNonblock(fd, true); err != nil {
+		return nil, err
+	}
+	openSockets.Add(1)
+	return &socket{fd: fd, closed: make(chan struct{})}, nil
 }
 
 func (s *socket) use(call func() error) error {
@@ -42,6 +55,7 @@ func (s *socket) use(call func() error) error {
 func (s *socket) Close() error {
 	return s.use(func() error {
 		close(s.closed)
+		openSockets.Add(-1)
 		return syscall.Close(s.fd)
 	})
 }
@@ -95,5 +109,5 @@ func (w *waiter) sleep(pause time.Duration, closed <-chan struct{}) time.Duratio
 	case <-w.woken:
 		return shortestPause
 	}
-	return min(2*pause, longestPause)
+	return min(2*pause, longestPause())
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -43,7 +44,8 @@ func freeAddress(t *testing.T) string {
 
 func (h *wasiHost) run(hostFlags ...string) *process {
 	module := os.Getenv("WASM_MODULE")
-	args := append([]string{"run", "-cachedir", filepath.Join(filepath.Dir(module), "wazero-cache"), "-mount", h.data + ":/data"}, hostFlags...)
+	cache := filepath.Join(filepath.Dir(module), "wazero-cache")
+	args := append([]string{"run", "-workers", fmt.Sprint(runtime.NumCPU()), "-cachedir", cache, "-mount", h.data + ":/data"}, hostFlags...)
 	return launchProgram(h.t, os.Getenv("WAZERO"), h.t.TempDir(), nil, nil, append(args, module, "serve", "--token", token, "--data-dir", "/data", "--chat-prepare-timeout", patience.String())...)
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The WASI gateway idles at under 5% of a core, alone and with agents connected.
+# The WASI gateway idles at under 5% of a core, alone, with agents, and with idle HTTP connections besides.
 source "$(dirname "$0")/common.sh"
 need go make python3
 make -s -C "$repo" wasi wazero
@@ -28,3 +28,8 @@ for n in $(seq 10); do
   await "$work/agent$n.log" 'connected to the gateway' > /dev/null
 done
 measure "10 agents"
+for _ in $(seq 100); do
+  exec {connection}<> "/dev/tcp/${address/://}"
+  printf 'GET /healthz HTTP/1.1\r\nHost: gateway\r\n\r\n' >&"$connection"
+done
+measure "10 agents and 100 idle connections"
