@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"net/http"
 	"os"
@@ -31,6 +32,7 @@ func TestMain(m *testing.M) {
 }
 
 // process is the product, running with an empty home folder and no engines on its PATH.
+// It is the test binary, unless PATCHBAY_BINARY names a built one.
 type process struct {
 	t      *testing.T
 	cmd    *exec.Cmd
@@ -63,7 +65,7 @@ func launchWithInput(t *testing.T, home string, stdin io.Reader, env []string, a
 	if err != nil {
 		t.Fatal(err)
 	}
-	return launchProgram(t, self, home, stdin, env, args...)
+	return launchProgram(t, cmp.Or(os.Getenv("PATCHBAY_BINARY"), self), home, stdin, env, args...)
 }
 
 func launchProgram(t *testing.T, program, home string, stdin io.Reader, env []string, args ...string) *process {
