@@ -55,6 +55,8 @@ const (
 	foldAfterTime  = 30 * time.Second
 )
 
+var errJournalInUse = errors.New("another gateway is using it; stop that one, or give this one its own --data-dir")
+
 type journalHead struct {
 	ID         int
 	Epoch      string

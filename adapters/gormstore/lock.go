@@ -1,7 +1,6 @@
 package gormstore
 
 import (
-	"errors"
 	"os"
 	"time"
 )
@@ -13,8 +12,6 @@ const (
 	pulsePeriod = 400 * time.Millisecond
 	pulseLost   = 5 * pulsePeriod
 )
-
-var errJournalInUse = errors.New("another gateway is using it; stop that one, or give this one its own --data-dir")
 
 // hasPulse reports whether a WASI gateway holds a lock file. Just after one was killed, that takes up to pulseLost.
 func hasPulse(path string) bool {

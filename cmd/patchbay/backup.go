@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,13 +16,27 @@ import (
 
 const standardStream = "-"
 
-// dataFlags find the data of a Patchbay that was started with the same flags and variables.
-func dataFlags(data *app.DataFolder) []cli.Flag {
-	data.Dir = usualDataDir()
+// dataSettings find the data of a Patchbay that was started with the same flags and variables.
+type dataSettings struct{ dir, agentDB, database string }
+
+func (s *dataSettings) flags() []cli.Flag {
+	s.dir = usualDataDir()
 	return []cli.Flag{
-		text("data-dir", &data.Dir, "the data is in `DIR`", "DATA_DIR"),
-		text("agent-db", &data.Database, "the credentials' `FILE`, if not gateway.db in the data folder", "AGENT_DB"),
+		text("data-dir", &s.dir, "the data is in `DIR`", "DATA_DIR"),
+		text("agent-db", &s.agentDB, "the credentials' `FILE`, if not gateway.db in the data folder", "AGENT_DB"),
+		text("database", &s.database, "the gateway's SQLite `FILE` or PostgreSQL URL; it wins over --agent-db"),
 	}
+}
+
+func (s *dataSettings) inPostgres() bool {
+	return strings.Contains(s.database, "://") || strings.Contains(s.database, "=")
+}
+
+func (s *dataSettings) folder() app.DataFolder {
+	if s.inPostgres() {
+		return app.DataFolder{Dir: s.dir}
+	}
+	return app.DataFolder{Dir: s.dir, Database: cmp.Or(s.database, s.agentDB)}
 }
 
 // usualDataDir is that of up and agent, unless only that of serve exists.
@@ -43,19 +58,19 @@ func exists(path string) bool {
 }
 
 func backupCommand() *cli.Command {
-	var data app.DataFolder
-	var sharedStore string
+	var settings dataSettings
 	return &cli.Command{
 		Name:        "backup",
 		Usage:       "write the data folder to one file, also while Patchbay runs",
 		ArgsUsage:   "FILE",
 		Description: "FILE is a gzipped tar, or - for standard output. It holds tokens, API keys and chat, unencrypted.",
-		Flags:       append(dataFlags(&data), &cli.StringFlag{Name: "database", Hidden: true, Destination: &sharedStore, Sources: variables("database")}),
+		Flags:       settings.flags(),
 		Action: func(ctx context.Context, c *cli.Command) (err error) {
 			var names []string
+			data := settings.folder()
 			switch file := c.Args().First(); {
-			case sharedStore != "":
-				return errors.New("a cluster keeps its data in PostgreSQL: back it up with pg_dump")
+			case settings.inPostgres():
+				return errors.New("this gateway keeps its data in PostgreSQL: back it up with pg_dump")
 			case c.Args().Len() != 1:
 				return errors.New("usage: patchbay backup FILE")
 			case data.Dir == "":

@@ -94,7 +94,7 @@ func TestBackupAndRestoreRefuseWithoutLosingAnything(t *testing.T) {
 	home, data, empty := t.TempDir(), t.TempDir(), t.TempDir()
 	database := filepath.Join(data, "odd name?.sqlite")
 	launch(t, home, nil, "serve", "--token", token, "--http-addr", anyPort, "--agent-db", database).address()
-	piped := exec.Command(os.Args[0], "backup", "--agent-db", database, "-")
+	piped := exec.Command(os.Args[0], "backup", "--database", database, "-")
 	piped.Env = []string{asProduct + "=1", "HOME=" + home, "GORACE=atexit_sleep_ms=0"}
 	whole, err := piped.Output()
 	must(t, err)

@@ -47,6 +47,7 @@ func healthCommand() *cli.Command {
 func doctorCommand() *cli.Command {
 	var (
 		common commonSettings
+		data   dataSettings
 		local  app.GatewayConfig
 	)
 	doctor := app.DoctorConfig{Version: version()}
@@ -60,11 +61,12 @@ func doctorCommand() *cli.Command {
 			text("token-file", &common.tokenFile, "read the token from `FILE`"),
 			text("agent-id", &doctor.AgentID, "try the token for the agent with this `ID`"),
 			&cli.StringSliceFlag{Name: "engine", Destination: &doctor.Engines, Sources: variables("engine"), Usage: "also try this ACP program, as `'NAME=COMMAND ARGS'`"},
-		}, dataFlags(&doctor.Data), listeningFlags(&local)),
+		}, data.flags(), listeningFlags(&local)),
 		Action: func(ctx context.Context, c *cli.Command) (err error) {
 			if c.Args().Present() {
 				return errors.New("doctor takes only flags; give a gateway's URL with --gateway")
 			}
+			doctor.Data = data.folder()
 			if common.dataDir = doctor.Data.Dir; common.dataDir == "" {
 				return errNoHome
 			}
