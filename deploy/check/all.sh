@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")"
 
 checks=("$@")
-[ $# -gt 0 ] || checks=(systemd compose install binaries image wasi-idle)
+[ $# -gt 0 ] || checks=(install systemd compose image wasi-idle binaries)
 failed=()
 for check in "${checks[@]}"; do
   echo "== $check"
