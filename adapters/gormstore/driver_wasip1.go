@@ -20,7 +20,7 @@ func init() { vfs.Register(soleOwnerVFS, soleOwner{vfs.Find("os").(vfs.VFSFilena
 // and leaves the same files as a native build does, also when it is killed.
 func sqliteDialector(uri string, options url.Values) (gorm.Dialector, error) {
 	options.Set("vfs", soleOwnerVFS)
-	options["_pragma"] = append([]string{"locking_mode(exclusive)", "temp_store(memory)"}, options["_pragma"]...)
+	options["_pragma"] = append([]string{"locking_mode(exclusive)"}, options["_pragma"]...)
 	pool, err := driver.Open(uri + "?" + options.Encode())
 	if err != nil {
 		return nil, err

@@ -48,6 +48,8 @@ func openSQLite(path string, level durability, migrations []string) (*gorm.DB, e
 }
 
 func connectSQLite(path string, options url.Values) (*gorm.DB, error) {
+	// A large statement would spill into the system's temporary folder, which a container and WASI lack.
+	options.Add("_pragma", "temp_store(memory)")
 	dialector, err := sqliteDialector("file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath(), options)
 	if err != nil {
 		return nil, err

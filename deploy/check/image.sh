@@ -16,7 +16,7 @@ stand_in="$("${buildah[@]}" from scratch)"
 "${buildah[@]}" commit --quiet "$stand_in" localhost/go > /dev/null
 clone "$work/clone"
 (cd "$work/clone" && go mod download)
-"${buildah[@]}" build --quiet --pull-never --build-arg GO_IMAGE=localhost/go --build-arg VERSION=v0.0.1-check -t localhost/patchbay \
+"${buildah[@]}" build --quiet --pull-never --build-arg GO_IMAGE=localhost/go --build-arg TARGETARCH="$(go env GOARCH)" --build-arg VERSION=v0.0.1-check -t localhost/patchbay \
   -v /usr:/usr:ro -v "$(go env GOROOT):/goroot:ro" -v "$(go env GOMODCACHE):/modules" -v "$(go env GOCACHE):/cache" "$work/clone" > /dev/null
 
 setting() { "${buildah[@]}" inspect --type image --format "$1" localhost/patchbay; }
