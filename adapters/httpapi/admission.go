@@ -18,6 +18,9 @@ func (s *server) admission(c echo.Context) error {
 	if err != nil {
 		return badRequest(err.Error())
 	}
+	if bearer(c) == "" {
+		return badRequest("give the token to try as the bearer")
+	}
 	err = s.Directory.CheckAgent(c.Request().Context(), agent, bearer(c))
 	if errors.Is(err, credentials.ErrUnauthorized) {
 		if s.Usage.FailedSignIns.Add(1); !s.signIns.Allow(c.Request().RemoteAddr) {

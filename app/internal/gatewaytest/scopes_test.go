@@ -288,7 +288,7 @@ func TestEveryJSONMethodNeedsItsScopeRoleAndAgent(t *testing.T) {
 // routeRules has a route's method before its path. The links take their token in their first frame.
 var routeRules = rules(map[string]string{
 	noToken: `GET/healthz GET/readyz GET/ws/v2 GET/ws/v2/agent GET/ws/v2/terminal GET/ws/v2/stt GET/ws/openclaw GET/image-proxy
-		GET/api/public/history-shares GET/api/public/history-shares/:token ANY/*`,
+		GET/api/admission GET/api/public/history-shares GET/api/public/history-shares/:token ANY/*`,
 	anyToken: `ANY/api/*`,
 	"read":   `GET/api/status GET/api/v2/stt/settings`,
 	"write":  `POST/api/files/import POST/api/files/import-directory`,
