@@ -39,7 +39,10 @@ const writeQueueUnit = 16 << 10
 // Gateway is the gateway. It needs a *slog.Logger. Decorate ports.Journal,
 // ports.CredentialStore, ports.PushSender or net.Listener to swap one.
 func Gateway(cfg GatewayConfig) fx.Option {
+	cfg, err := cfg.fitHost()
 	switch {
+	case err != nil:
+		return fx.Error(err)
 	case cfg.PostgresURL != "":
 		return ClusterNode(cfg)
 	case cfg.NATSURL != "":

@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"time"
 
-	driver "github.com/glebarez/go-sqlite"
-	"github.com/gofrs/flock"
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
@@ -73,7 +72,7 @@ type JournalConfig struct {
 type Journal struct {
 	path string
 	db   *gorm.DB
-	lock *flock.Flock
+	lock io.Closer
 	tip  *tip
 
 	loaded     *journal.Contents // read while opening, for the first Load
@@ -87,22 +86,17 @@ type Journal struct {
 // it holds only what agents also keep. Whenever stored events may have been
 // lost, a new epoch begins.
 func OpenJournal(config JournalConfig) (_ *Journal, err error) {
-	j := &Journal{path: config.Path, lock: flock.New(config.Path + ".lock")}
+	j := &Journal{path: config.Path}
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("open journal %s: %w", config.Path, errors.Join(err, j.release()))
 		}
 	}()
-	if err := createPrivate(j.lock.Path()); err != nil {
+	if j.lock, err = lockJournal(config.Path + lockSuffix); err != nil {
 		return nil, err
-	}
-	if locked, err := j.lock.TryLock(); err != nil {
-		return nil, err
-	} else if !locked {
-		return nil, errJournalInUse
 	}
 	// Once the migrations are through, a statement is only refused if the schema has been altered.
-	if err = j.open(config); isDamage(err) || j.db != nil && sqliteCode(err) == sqliteRefused {
+	if err = j.open(config); isDamage(err) || j.db != nil && isRefused(err) {
 		err = j.replaceDamaged(config, err)
 	}
 	return j, err
@@ -174,19 +168,7 @@ func (j *Journal) beginEpoch() error {
 	})
 }
 
-// SQLite's primary result codes.
-const sqliteRefused, sqliteCorrupt, sqliteNotADatabase = 1, 11, 26
-
-func sqliteCode(err error) int {
-	if e, ok := errors.AsType[*driver.Error](err); ok {
-		return e.Code() & 0xff
-	}
-	return 0
-}
-
-func isDamage(err error) bool {
-	return sqliteCode(err) == sqliteCorrupt || sqliteCode(err) == sqliteNotADatabase || errors.Is(err, errJournalDamaged)
-}
+func isDamage(err error) bool { return isCorrupt(err) || errors.Is(err, errJournalDamaged) }
 
 func (j *Journal) replaceDamaged(config JournalConfig, damage error) error {
 	if j.db != nil {
@@ -263,5 +245,8 @@ func (j *Journal) release() (err error) {
 	if j.tip != nil {
 		err = errors.Join(err, j.tip.file.Close())
 	}
-	return errors.Join(err, j.lock.Close())
+	if j.lock != nil {
+		err = errors.Join(err, j.lock.Close())
+	}
+	return err
 }
