@@ -47,7 +47,7 @@ func (d *doctor) checkEngines(ctx context.Context) {
 func (d *doctor) checkProgram(ctx context.Context, programs *acp.Engine, provider settings.Provider) {
 	workdir, err := os.Getwd()
 	if err == nil {
-		err = programs.Check(ctx, provider, workdir)
+		_, err = programs.Describe(ctx, provider.ID, workdir, true)
 	}
 	if err != nil {
 		d.fail("engine", err, "run "+provider.Name+" in a terminal as this user, and sign in or repair it there")

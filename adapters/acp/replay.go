@@ -9,6 +9,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/patchbay/patchbay/domain/engines"
+	"github.com/patchbay/patchbay/domain/questions"
 	"github.com/patchbay/patchbay/domain/transcript"
 )
 
@@ -95,3 +96,6 @@ func (r *replay) Hear(event transcript.Event) {
 
 // Approve implements ports.Audience. Nothing runs in a replay.
 func (*replay) Approve(context.Context, transcript.Call) bool { return false }
+
+// Ask implements ports.Audience. Nobody answers in a replay.
+func (*replay) Ask(context.Context, questions.Form) ([]questions.Answer, bool) { return nil, false }

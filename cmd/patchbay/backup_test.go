@@ -12,13 +12,6 @@ import (
 	"github.com/patchbay/patchbay/proto/pb"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestARestoredUpHasItsTokensHistoryAndUploads(t *testing.T) {
 	t.Parallel()
 	home, work, backup := t.TempDir(), t.TempDir(), filepath.Join(t.TempDir(), "my backup.tar.gz")

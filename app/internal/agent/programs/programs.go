@@ -15,6 +15,7 @@ import (
 	"github.com/patchbay/patchbay/app/internal/agent/providers"
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/engines"
+	"github.com/patchbay/patchbay/domain/questions"
 	"github.com/patchbay/patchbay/domain/refusal"
 	"github.com/patchbay/patchbay/domain/settings"
 	"github.com/patchbay/patchbay/domain/transcript"
@@ -109,8 +110,9 @@ func (s *Service) Test(ctx context.Context, providerID, model, workdir string) e
 // firstWord is an audience that has heard enough at once.
 type firstWord func()
 
-func (f firstWord) Hear(transcript.Event)                       { f() }
-func (firstWord) Approve(context.Context, transcript.Call) bool { return false }
+func (f firstWord) Hear(transcript.Event)                                        { f() }
+func (firstWord) Approve(context.Context, transcript.Call) bool                  { return false }
+func (firstWord) Ask(context.Context, questions.Form) ([]questions.Answer, bool) { return nil, false }
 
 func upstream(err error) error {
 	if err == nil {

@@ -1,0 +1,3 @@
+export const chat = {
+  Approve: "批准",
+};

@@ -1,0 +1,3 @@
+export const common = {
+  Cancel: "取消",
+};
