@@ -23,7 +23,7 @@ func TestARestoredUpHasItsTokensHistoryAndUploads(t *testing.T) {
 	env := []string{up(home)}
 	launch(t, home, env, "ask", "--session", "notes", "say remember me").expect(0, "remember me")
 	scoped := launch(t, home, env, "tokens", "add", "script", "--scopes", "write").expect(0, `    (pbt_\S+)\n`)[0]
-	data := launch(t, home, nil, "backup", backup).expect(0, `^Backed up (.*): agent.db, gateway.db, gateway.journal.db, token\n$`)[0]
+	data := launch(t, home, nil, "backup", backup).expect(0, `^Backed up (.*): agent.db, gateway.db, gateway.journal.db, skills, token\n$`)[0]
 
 	// A second backup replaces the first. An upload is not opened as a database, whatever its name.
 	upload := filepath.Join("uploads", "99999999999999", "größe.db")

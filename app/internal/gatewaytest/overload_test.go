@@ -54,13 +54,12 @@ func (j heldJournal) Commit(ctx context.Context, changes []journal.Change) error
 
 func TestAgentThatWaitsForTheJournalIsSlowedAndNeverCalledSilent(t *testing.T) {
 	t.Parallel()
-	var usage *ports.Usage
 	released := make(chan struct{})
 	release := sync.OnceFunc(func() { close(released) })
 	defer release()
 	g := launch(t, []option{
 		withConfig(func(c *app.GatewayConfig) { c.AgentHeartbeat = 1500 * time.Millisecond }),
-		withFx(fx.Decorate(func(j ports.Journal) ports.Journal { return heldJournal{j, released} }), fx.Populate(&usage)),
+		withFx(fx.Decorate(func(j ports.Journal) ports.Journal { return heldJournal{j, released} })),
 	})
 	desk, mute := g.Agent("desk"), g.Agent("mute")
 	sent := make(chan struct{})
@@ -68,8 +67,11 @@ func TestAgentThatWaitsForTheJournalIsSlowedAndNeverCalledSilent(t *testing.T) {
 		defer close(sent)
 		desk.flood(strings.Repeat("x", 4500)) // more than may wait for a commit
 	}()
+	notSlowed := func() bool {
+		return strings.Contains(g.API("GET", "/api/status", "").Body, `"v2_agent_inbound_overflows_total":0`)
+	}
 	// The second link is not muted until the first one's reader waits, so it marks a full silence from then.
-	for deadline := time.Now().Add(patience); usage.AgentsSlowed.Load() == 0; mute.Expect(`ping{}`) {
+	for deadline := time.Now().Add(patience); notSlowed(); mute.Expect(`ping{}`) {
 		equal(t, "the agent is slowed in time", time.Now().Before(deadline), true)
 	}
 	mute.Mute()
