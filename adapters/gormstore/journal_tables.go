@@ -1,8 +1,8 @@
 package gormstore
 
 import (
-	"database/sql"
 	"context"
+	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"fmt"

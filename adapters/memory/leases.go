@@ -66,7 +66,8 @@ func (l *Leases) Find(_ context.Context, agent agents.ID) (ports.Lease, error) {
 func (l *Leases) Take(_ context.Context, agent agents.ID, node string) (ports.Lease, ports.LeasedJournal, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.beginTerm(agent, node)
+	leased := l.beginTerm(agent, node)
+	return l.lease(agent), leased, nil
 }
 
 // Adopt implements ports.Leases.
@@ -76,16 +77,17 @@ func (l *Leases) Adopt(_ context.Context, agent agents.ID, node string) (ports.L
 	if !l.lease(agent).Vacant {
 		return ports.Lease{}, nil, ports.ErrNotVacant
 	}
-	return l.beginTerm(agent, node)
+	leased := l.beginTerm(agent, node)
+	return l.lease(agent), leased, nil
 }
 
-func (l *Leases) beginTerm(agent agents.ID, node string) (ports.Lease, ports.LeasedJournal, error) {
+func (l *Leases) beginTerm(agent agents.ID, node string) ports.LeasedJournal {
 	p := l.parts[agent]
 	if p.node, p.term = node, p.term+1; p.journal == nil {
 		p.journal = NewJournal()
 	}
 	l.parts[agent] = p
-	return l.lease(agent), leasedJournal{l, agent, p}, nil
+	return leasedJournal{l, agent, p}
 }
 
 type leasedJournal struct {

@@ -27,11 +27,12 @@ func TestEveryScheduleEndsInTheAgentsText(t *testing.T) {
 				if lastSeq++; e.Seq != lastSeq || stored.Seq != lastSeq {
 					w.t.Fatalf("seq %d, want %d", e.Seq, lastSeq)
 				}
-				if e.Type == "token" {
+				switch e.Type {
+				case "token":
 					if tokens++; e.Text != strconv.Itoa(tokens) {
 						w.t.Fatalf("token %s, want %d", e.Text, tokens)
 					}
-				} else if e.Type == "run_finished" {
+				case "run_finished":
 					endings++
 				}
 			}

@@ -144,6 +144,6 @@ func (c *Conn) Next(ctx context.Context) (Frame, error) {
 func (c *Conn) Close() {
 	close(c.closed)
 	_ = c.socket.Close()
-	for range c.frames { // waits for the reader
+	for range c.frames { //nolint:revive // it waits for the reader
 	}
 }

@@ -188,7 +188,7 @@ func (p *peer) expect(want ...string) {
 func (g *gateway) subscribe(viewer *peer, conversation string, afterSeq int64) {
 	g.t.Helper()
 	if err := g.Subscribe(ports.Caller{Viewer: viewer, Agent: agentID}, conversation, subscriptions.Cursor{AfterSeq: afterSeq}); err != nil {
-		g.t.Fatal(err)
+		g.t.Error(err)
 	}
 }
 

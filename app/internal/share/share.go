@@ -5,11 +5,12 @@ package share
 import (
 	"context"
 	"errors"
-	"github.com/google/uuid"
 	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/credentials"
