@@ -1,10 +1,19 @@
 import react from "@vitejs/plugin-react";
-import { defineConfig } from "vitest/config";
+import { defineConfig, type Plugin } from "vitest/config";
+
+/** The service worker keeps the assets that the page names, and a Chinese page starts from its catalog too. */
+const nameCatalog: Plugin = {
+  name: "name-catalog",
+  transformIndexHtml: (_, { bundle = {} }) =>
+    Object.values(bundle)
+      .filter(({ name }) => name === "zh")
+      .map(({ fileName }) => ({ tag: "meta", attrs: { name: "catalog", content: `./${fileName}` }, injectTo: "head" })),
+};
 
 export default defineConfig({
   // Relative addresses let one build serve any sub-path.
   base: "./",
-  plugins: [react()],
+  plugins: [react(), nameCatalog],
   build: {
     sourcemap: false,
     chunkSizeWarningLimit: 700,

@@ -1,3 +1,5 @@
+import { headlines } from "./headlines";
+
 /** What the gateway pushes. */
 interface Notice {
   kind?: string;
@@ -9,11 +11,9 @@ interface Notice {
 }
 
 function headline({ kind, detail }: Notice): string {
-  if (kind === "approval") return detail ? `Allow ${detail}?` : "A run needs your approval";
-  if (kind === "question") return "A run has a question";
-  if (kind === "completed") return "A run has finished";
-  if (kind === "failed") return "A run has failed";
-  return kind === "test" ? "Notifications work" : "Patchbay has news";
+  if (kind === "approval") return detail ? headlines.allow(detail) : headlines.approval;
+  const known = kind === "question" || kind === "completed" || kind === "failed" || kind === "test";
+  return headlines[known ? kind : "other"];
 }
 
 function read(data: PushMessageData | null): Notice {

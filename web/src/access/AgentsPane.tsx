@@ -1,6 +1,7 @@
 import { KeyRound, Pencil, Plus, Trash2 } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { useSession } from "../app/context";
+import { t } from "../i18n/t";
 import { asString } from "../state/json";
 import { useStore } from "../state/useStore";
 import { Confirm } from "../ui/Confirm";
@@ -35,50 +36,63 @@ export function AgentsPane(): ReactNode {
   };
   const nameOf = (agent: RegisteredAgent): string => known?.find(({ id }) => id === agent.id)?.name ?? agent.id;
   const onClose = (): void => setTask(undefined);
-  const naming = { label: "Name", maxLength: MAX_NAME_LENGTH, onClose };
+  const naming = { label: t("Name"), maxLength: MAX_NAME_LENGTH, onClose };
   return (
     <>
       <div className="access-lead">
-        <p className="muted">An agent with a token of its own can connect as itself, and do nothing else.</p>
+        <p className="muted">{t("An agent with a token of its own can connect as itself, and do nothing else.")}</p>
         <button type="button" className="button primary" onClick={() => setTask({ kind: "add" })}>
-          <Plus /> Add an agent
+          <Plus /> {t("Add an agent")}
         </button>
       </div>
-      <ul className="access-list" aria-label="Agents">
+      <ul className="access-list" aria-label={t("Agents")}>
         {value.map((agent) => {
           const name = nameOf(agent);
           const online = known?.some((each) => each.id === agent.id && each.online);
-          const credential = agent.hasToken ? "Has its own token" : "Has no token of its own";
+          const credential = agent.hasToken ? t("Has its own token") : t("Has no token of its own");
           return (
             <li key={agent.id}>
               <span className={online ? "dot online" : "dot"} />
               <div>
                 <strong>{name}</strong>
                 <small className="access-facts">
-                  {[online ? "Online" : "Offline", credential, agent.version].filter(Boolean).join(" · ")}
+                  {[online ? t("Online") : t("Offline"), credential, agent.version].filter(Boolean).join(" · ")}
                 </small>
                 {name !== agent.id && <small className="access-facts">{agent.id}</small>}
               </div>
               <span className="access-actions">
-                <IconButton label={`Rename ${name}`} icon={Pencil} onClick={() => setTask({ kind: "rename", agent })} />
                 <IconButton
-                  label={`New token for ${name}`}
+                  label={t("Rename {name}", { name })}
+                  icon={Pencil}
+                  onClick={() => setTask({ kind: "rename", agent })}
+                />
+                <IconButton
+                  label={t("New token for {name}", { name })}
                   icon={KeyRound}
                   onClick={() => setTask({ kind: "rotate", agent })}
                 />
-                <IconButton label={`Remove ${name}`} icon={Trash2} onClick={() => setTask({ kind: "remove", agent })} />
+                <IconButton
+                  label={t("Remove {name}", { name })}
+                  icon={Trash2}
+                  onClick={() => setTask({ kind: "remove", agent })}
+                />
               </span>
             </li>
           );
         })}
       </ul>
       {task?.kind === "add" && (
-        <NameDialog title="Add an agent" verb="Add" onName={(name) => change("POST", newAgentId(), name)} {...naming} />
+        <NameDialog
+          title={t("Add an agent")}
+          verb={t("Add")}
+          onName={(name) => change("POST", newAgentId(), name)}
+          {...naming}
+        />
       )}
       {task?.kind === "rename" && (
         <NameDialog
-          title="Rename the agent"
-          verb="Rename"
+          title={t("Rename the agent")}
+          verb={t("Rename")}
           initial={task.agent.name}
           onName={(name) => change("PATCH", task.agent.id, name)}
           {...naming}
@@ -86,30 +100,32 @@ export function AgentsPane(): ReactNode {
       )}
       {task?.kind === "rotate" && (
         <Confirm
-          title={`Give ${nameOf(task.agent)} a new token?`}
-          verb="Replace"
+          title={t("Give {name} a new token?", { name: nameOf(task.agent) })}
+          verb={t("Replace")}
           onConfirm={() => change("POST", task.agent.id)}
           onClose={onClose}
         >
-          It is disconnected now. If it has a token of its own, that stops working, and you must start it again with the
-          new one.
+          {t(
+            "It is disconnected now. If it has a token of its own, that stops working, and you must start it again with the new one.",
+          )}
         </Confirm>
       )}
       {task?.kind === "remove" && (
         <Confirm
-          title={`Remove ${nameOf(task.agent)}?`}
-          verb="Remove"
+          title={t("Remove {name}?", { name: nameOf(task.agent) })}
+          verb={t("Remove")}
           onConfirm={() => change("DELETE", task.agent.id)}
           onClose={onClose}
         >
-          It is disconnected, and messages that wait for it are dropped. Its history stays on its machine. If it uses
-          the gateway's token, it comes back until you stop it there.
+          {t(
+            "It is disconnected, and messages that wait for it are dropped. Its history stays on its machine. If it uses the gateway's token, it comes back until you stop it there.",
+          )}
         </Confirm>
       )}
       {command && !task && (
         <SecretDialog
-          title="Start the agent"
-          parts={[["On its machine, in the folder to work in, run:", command]]}
+          title={t("Start the agent")}
+          parts={[[t("On its machine, in the folder to work in, run:"), command]]}
           onClose={closeCommand}
         />
       )}

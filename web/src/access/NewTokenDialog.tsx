@@ -1,5 +1,6 @@
 import { type FormEvent, type ReactNode, useState } from "react";
 import { useSession } from "../app/context";
+import { t } from "../i18n/t";
 import { asString } from "../state/json";
 import { Dialog } from "../ui/Dialog";
 import { Field } from "../ui/Field";
@@ -25,20 +26,20 @@ export function NewTokenDialog({ onChange, onClose }: { onChange(): void; onClos
 
   if (secret) {
     const parts: [string, string][] = [
-      ["This is the token:", secret],
-      ["This link signs a browser in with it:", `${readAddress(pageUrl)}/#token=${secret}`],
+      [t("This is the token:"), secret],
+      [t("This link signs a browser in with it:"), `${readAddress(pageUrl)}/#token=${secret}`],
     ];
-    return <SecretDialog title="The new token" parts={parts} onClose={onClose} />;
+    return <SecretDialog title={t("The new token")} parts={parts} onClose={onClose} />;
   }
   return (
-    <Dialog title="Add a token" onClose={onClose}>
+    <Dialog title={t("Add a token")} onClose={onClose}>
       <form className="stack" onSubmit={submit}>
-        <Field label="Name" value={name} maxLength={MAX_NAME_LENGTH} onText={setName} />
+        <Field label={t("Name")} value={name} maxLength={MAX_NAME_LENGTH} onText={setName} />
         <TermsFields terms={terms} onTerms={setTerms} />
         <Problem text={action.problem} />
         <div className="buttons">
           <button type="submit" className="button primary" disabled={action.busy || !name.trim()}>
-            Add
+            {t("Add")}
           </button>
         </div>
       </form>

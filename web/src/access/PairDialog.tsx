@@ -2,6 +2,7 @@ import { Check, TriangleAlert } from "lucide-react";
 import { type FormEvent, type ReactNode, useEffect, useState } from "react";
 import { encode } from "uqr";
 import { useSession } from "../app/context";
+import { t } from "../i18n/t";
 import { asString } from "../state/json";
 import { CopyButton } from "../ui/CopyButton";
 import { Dialog } from "../ui/Dialog";
@@ -53,17 +54,17 @@ export function PairDialog({ devices, onChange, onClose }: PairDialogProps): Rea
   const take = (code: string, address: string): void =>
     setOffer({ code, link: `${address}/#pair=${code}`, earlier: devices.map(({ id }) => id) });
   return (
-    <Dialog title="Pair a device" onClose={onClose}>
+    <Dialog title={t("Pair a device")} onClose={onClose}>
       {!offer && <OfferForm expired={expired} onOffer={take} />}
       {waiting && <Code offer={offer} />}
       {paired && (
         <div className="stack">
           <p className="access-done" role="status">
-            <Check className="success-text" /> {`${paired.name} is paired.`}
+            <Check className="success-text" /> {t("{name} is paired.", { name: paired.name })}
           </p>
           <div className="buttons">
             <button type="button" className="button primary" onClick={onClose}>
-              Done
+              {t("Done")}
             </button>
           </div>
         </div>
@@ -91,7 +92,7 @@ function OfferForm({
   const submit = (event: FormEvent): void => {
     event.preventDefault();
     void action.run(async () => {
-      if (!address) throw new Error("An address looks like https://host.example or 192.168.1.20:7337.");
+      if (!address) throw new Error(t("An address looks like https://host.example or 192.168.1.20:7337."));
       storage.set(ADDRESS_KEY, address);
       onOffer(asString((await api("POST", "pairings", termsBody(terms))).code), address);
     });
@@ -100,7 +101,7 @@ function OfferForm({
   return (
     <form className="stack" onSubmit={submit}>
       <Field
-        label="The gateway's address, as the phone reaches it"
+        label={t("The gateway's address, as the phone reaches it")}
         value={typed}
         maxLength={MAX_ADDRESS_LENGTH}
         onText={setTyped}
@@ -111,10 +112,10 @@ function OfferForm({
         </p>
       )}
       <TermsFields terms={terms} onTerms={setTerms} />
-      <Problem text={action.problem || (expired ? "The last code expired unused." : "")} />
+      <Problem text={action.problem || (expired ? t("The last code expired unused.") : "")} />
       <div className="buttons">
         <button type="submit" className="button primary" disabled={action.busy}>
-          Show the code
+          {t("Show the code")}
         </button>
       </div>
     </form>
@@ -123,11 +124,13 @@ function OfferForm({
 
 function warningFor(address: string): string {
   if (isLoopback(address)) {
-    return "A phone cannot reach this address. Give your HTTPS address, or start Patchbay with --http-addr :7337 and give this machine's.";
+    return t(
+      "A phone cannot reach this address. Give your HTTPS address, or start Patchbay with --http-addr :7337 and give this machine's.",
+    );
   }
   return address.startsWith("https:")
     ? ""
-    : "Without HTTPS the phone can chat, but gets no notifications and cannot install the app.";
+    : t("Without HTTPS the phone can chat, but gets no notifications and cannot install the app.");
 }
 
 function Code({ offer: { code, link } }: { offer: Offer }): ReactNode {
@@ -135,15 +138,16 @@ function Code({ offer: { code, link } }: { offer: Offer }): ReactNode {
   const modules = data.flatMap((row, y) => row.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : ""))).join("");
   return (
     <div className="stack access-offer">
-      <svg viewBox={`0 0 ${size} ${size}`} role="img" aria-label="QR code" shapeRendering="crispEdges">
+      <svg viewBox={`0 0 ${size} ${size}`} role="img" aria-label={t("QR code")} shapeRendering="crispEdges">
         <path fill="#fff" d={`M0 0h${size}v${size}H0z`} />
         <path fill="#000" d={modules} />
       </svg>
-      <p>Scan this with the phone's camera. In an installed app, choose “Use a pairing code” and type:</p>
+      <p>{t("Scan this with the phone's camera. In an installed app, choose “Use a pairing code” and type:")}</p>
       <p className="access-done">
-        <output aria-label="Pairing code">{code}</output> <CopyButton label="Copy the pairing link" text={link} />
+        <output aria-label={t("Pairing code")}>{code}</output>{" "}
+        <CopyButton label={t("Copy the pairing link")} text={link} />
       </p>
-      <small>It works once, within 10 minutes.</small>
+      <small>{t("It works once, within 10 minutes.")}</small>
     </div>
   );
 }

@@ -1,4 +1,7 @@
 import { type FormEvent, type ReactNode, useState } from "react";
+import { LanguagePicker } from "../i18n/LanguagePicker";
+import { Sentence } from "../i18n/Sentence";
+import { t } from "../i18n/t";
 import { gatewayApi } from "../link/api";
 import { pairingCodeInUrl } from "../signin/token";
 import { asString } from "../state/json";
@@ -33,19 +36,29 @@ export default function PairPage({ given, onToken, onCancel }: PairPageProps): R
     <main className="centered signin">
       <form className="card" onSubmit={submit}>
         <Logo size={44} />
-        <h1>Pair this device</h1>
+        <h1>{t("Pair this device")}</h1>
         <p className="muted">
-          A code comes from <code>patchbay pair</code>, or from Devices on a page that is signed in.
+          <Sentence
+            phrase="A code comes from {command}, or from Devices on a page that is signed in."
+            values={{ command: <code>patchbay pair</code> }}
+          />
         </p>
-        <Field label="Pairing code" value={typed} autoCapitalize="characters" autoFocus={!given} onText={setTyped} />
-        <Field label="Name of this device" value={name} maxLength={MAX_NAME_LENGTH} onText={setName} />
+        <Field
+          label={t("Pairing code")}
+          value={typed}
+          autoCapitalize="characters"
+          autoFocus={!given}
+          onText={setTyped}
+        />
+        <Field label={t("Name of this device")} value={name} maxLength={MAX_NAME_LENGTH} onText={setName} />
         <Problem text={action.problem} />
         <button type="submit" className="button primary" disabled={action.busy || !typed.trim()}>
-          Pair
+          {t("Pair")}
         </button>
         <button type="button" className="button quiet" onClick={onCancel}>
-          Cancel
+          {t("Cancel")}
         </button>
+        <LanguagePicker />
       </form>
     </main>
   );

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { t } from "../i18n/t";
 import { CodeBlock } from "../markdown/CodeBlock";
 import { Dialog } from "../ui/Dialog";
 
@@ -19,7 +20,7 @@ export function SecretDialog({ title, parts, onClose }: SecretDialogProps): Reac
             <CodeBlock language="" code={code} />
           </div>
         ))}
-        <p className="muted">Copy it now. The gateway keeps only a hash, and cannot show it again.</p>
+        <p className="muted">{t("Copy it now. The gateway keeps only a hash, and cannot show it again.")}</p>
       </div>
     </Dialog>
   );

@@ -1,21 +1,22 @@
 import { type ReactNode, useId } from "react";
 import { useSession } from "../app/context";
+import { t } from "../i18n/t";
 import type { Scope } from "../link/scopes";
 import { useStore } from "../state/useStore";
 import type { Terms } from "./access";
 
 const SCOPES: [Scope, string][] = [
-  ["write", "Chat, files and git"],
-  ["approvals", "Answer approvals and questions"],
-  ["terminal", "Terminals and previews"],
-  ["admin", "Everything, settings and access included"],
+  ["write", t("Chat, files and git")],
+  ["approvals", t("Answer approvals and questions")],
+  ["terminal", t("Terminals and previews")],
+  ["admin", t("Everything, settings and access included")],
 ];
 
 const LIFETIMES: [number, string][] = [
-  [0, "Never"],
-  [1, "In a day"],
-  [30, "In 30 days"],
-  [365, "In a year"],
+  [0, t("Never")],
+  [1, t("In a day")],
+  [30, t("In 30 days")],
+  [365, t("In a year")],
 ];
 
 /** Chooses what a new token or device may do. It can always watch. */
@@ -28,7 +29,7 @@ export function TermsFields({ terms, onTerms }: { terms: Terms; onTerms(terms: T
   return (
     <>
       <fieldset className="access-scopes">
-        <legend>What it may do besides watching</legend>
+        <legend>{t("What it may do besides watching")}</legend>
         {SCOPES.map(([scope, meaning]) => (
           <label key={scope}>
             <input type="checkbox" checked={scopes.includes(scope)} onChange={(e) => allow(scope, e.target.checked)} />
@@ -38,9 +39,9 @@ export function TermsFields({ terms, onTerms }: { terms: Terms; onTerms(terms: T
       </fieldset>
       <div className="access-pair">
         <div className="field">
-          <label htmlFor={`${id}-agent`}>Reaches</label>
+          <label htmlFor={`${id}-agent`}>{t("Reaches")}</label>
           <select id={`${id}-agent`} value={agentId} onChange={(e) => onTerms({ ...terms, agentId: e.target.value })}>
-            <option value="">All agents</option>
+            <option value="">{t("All agents")}</option>
             {agents.map((agent) => (
               <option key={agent.id} value={agent.id}>
                 {agent.name}
@@ -49,7 +50,7 @@ export function TermsFields({ terms, onTerms }: { terms: Terms; onTerms(terms: T
           </select>
         </div>
         <div className="field">
-          <label htmlFor={`${id}-expiry`}>Expires</label>
+          <label htmlFor={`${id}-expiry`}>{t("Expires")}</label>
           <select
             id={`${id}-expiry`}
             value={expiresInDays}

@@ -1,6 +1,7 @@
 import { KeyRound, Plus, QrCode, Smartphone } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useSession } from "../app/context";
+import { t } from "../i18n/t";
 import { useStore } from "../state/useStore";
 import { Confirm } from "../ui/Confirm";
 import { formatMoment } from "../ui/format";
@@ -25,15 +26,15 @@ export function TokensPane({ devices }: { devices: boolean }): ReactNode {
       <div className="access-lead">
         <p className="muted">
           {devices
-            ? "A QR code signs a phone in once. The phone then has a token of its own, which you can revoke here."
-            : "Tokens let scripts and other people in, each with only what you allow."}
+            ? t("A QR code signs a phone in once. The phone then has a token of its own, which you can revoke here.")
+            : t("Tokens let scripts and other people in, each with only what you allow.")}
         </p>
         <button type="button" className="button primary" onClick={() => setAdding(true)}>
-          {devices ? <QrCode /> : <Plus />} {devices ? "Pair a device" : "Add a token"}
+          {devices ? <QrCode /> : <Plus />} {devices ? t("Pair a device") : t("Add a token")}
         </button>
       </div>
-      {tokens.length === 0 && <p>{devices ? "No device is paired yet." : "There are no tokens yet."}</p>}
-      <ul className="access-list" aria-label={devices ? "Paired devices" : "Tokens"}>
+      {tokens.length === 0 && <p>{devices ? t("No device is paired yet.") : t("There are no tokens yet.")}</p>}
+      <ul className="access-list" aria-label={devices ? t("Paired devices") : t("Tokens")}>
         {tokens.map((token) => (
           <li key={token.id}>
             <Icon />
@@ -41,10 +42,10 @@ export function TokensPane({ devices }: { devices: boolean }): ReactNode {
             <button
               type="button"
               className="button"
-              aria-label={`Revoke ${token.name}`}
+              aria-label={t("Revoke {name}", { name: token.name })}
               onClick={() => setRevoking(token)}
             >
-              Revoke
+              {t("Revoke")}
             </button>
           </li>
         ))}
@@ -52,14 +53,14 @@ export function TokensPane({ devices }: { devices: boolean }): ReactNode {
       {adding && (devices ? <PairDialog devices={tokens} {...added} /> : <NewTokenDialog {...added} />)}
       {revoking && (
         <Confirm
-          title={`Revoke ${revoking.name}?`}
-          verb="Revoke"
+          title={t("Revoke {name}?", { name: revoking.name })}
+          verb={t("Revoke")}
           onConfirm={() => api("DELETE", `tokens/${revoking.id}`).then(refresh)}
           onClose={() => setRevoking(undefined)}
         >
           {revoking.current
-            ? "This page uses it, so you will be signed out."
-            : "It is signed out at once and gets no more notifications. Runs that it started go on."}
+            ? t("This page uses it, so you will be signed out.")
+            : t("It is signed out at once and gets no more notifications. Runs that it started go on.")}
         </Confirm>
       )}
     </>
@@ -69,12 +70,14 @@ export function TokensPane({ devices }: { devices: boolean }): ReactNode {
 function Description({ token: { name, scopes, agents, createdAt, expiresAt, current } }: { token: Token }): ReactNode {
   const known = useStore(useSession().directory.agents);
   const reach = agents.map((agentId) => known?.find(({ id }) => id === agentId)?.name ?? agentId).join(", ");
-  const expiry = expiresAt && (expiresAt < new Date() ? "It has expired." : `Expires: ${formatMoment(expiresAt)}`);
+  const expiry =
+    expiresAt &&
+    (expiresAt < new Date() ? t("It has expired.") : t("Expires: {time}", { time: formatMoment(expiresAt) }));
   return (
     <div>
-      <strong>{name}</strong> {current && <small>This page uses it.</small>}
+      <strong>{name}</strong> {current && <small>{t("This page uses it.")}</small>}
       <small className="access-facts">
-        {[scopes.join(", "), reach || "All agents", `Added: ${formatMoment(createdAt)}`, expiry]
+        {[scopes.join(", "), reach || t("All agents"), t("Added: {time}", { time: formatMoment(createdAt) }), expiry]
           .filter(Boolean)
           .join(" · ")}
       </small>

@@ -1,4 +1,5 @@
 import type { StatusEvent } from "../gen/patchbay/v2/link_pb";
+import { t } from "../i18n/t";
 import type { Link } from "../link/link";
 import { askGateway, onPush } from "../link/requests";
 import { Refresher } from "../state/refresher";
@@ -67,7 +68,7 @@ export class Directory {
 
 function toAgent({ agentId, name, online, agentCapabilities: capabilities }: StatusEvent): Agent {
   const uuid = /^agent-([0-9a-f]{8})-/.exec(agentId);
-  return { id: agentId, name: name || (uuid ? `Agent ${uuid[1]}` : agentId), online, capabilities };
+  return { id: agentId, name: name || (uuid ? t("Agent {id}", { id: uuid[1] ?? "" }) : agentId), online, capabilities };
 }
 
 /** The agent to open when the address names none: the remembered one, unless only another is online. */

@@ -1,5 +1,6 @@
 import { Check } from "lucide-react";
 import type { ReactNode } from "react";
+import { t } from "../i18n/t";
 import { Needs } from "../signin/Needs";
 import { Problem } from "../ui/Problem";
 import { Spinner } from "../ui/Spinner";
@@ -13,7 +14,7 @@ export function AnswerFoot({ delivery, children }: { delivery: Delivery | undefi
       <p className="approval-foot answer-standing" role="status">
         {sending ? <Spinner /> : <Check className="success-text" />}
         <span>
-          {sending ? "Sending your answer…" : "The machine has your answer."} {delivery.note}
+          {sending ? t("Sending your answer…") : t("The machine has your answer.")} {delivery.note}
         </span>
       </p>
     );
@@ -21,7 +22,10 @@ export function AnswerFoot({ delivery, children }: { delivery: Delivery | undefi
   return (
     <div className="approval-foot">
       <Problem text={delivery?.note ?? ""} />
-      <Needs scope="approvals" otherwise={<small>Answer on a device whose token has the approvals scope.</small>}>
+      <Needs
+        scope="approvals"
+        otherwise={<small>{t("Answer on a device whose token has the approvals scope.")}</small>}
+      >
         <div className="buttons">{children}</div>
       </Needs>
     </div>

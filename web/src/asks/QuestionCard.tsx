@@ -1,6 +1,7 @@
 import "./questions.css";
 import { MessageCircleQuestion } from "lucide-react";
 import { type ReactNode, useId, useState } from "react";
+import { t } from "../i18n/t";
 import { useScope } from "../signin/Needs";
 import { revealHidden } from "../tools/arguments";
 import type { ToolPart } from "../transcript/turn";
@@ -17,9 +18,9 @@ export default function QuestionCard({ tool }: { tool: ToolPart }): ReactNode {
   const request = toAnswers(questions, choices);
   const locked = !useScope("approvals") || (delivery !== undefined && delivery.state !== "refused");
   return (
-    <section className="approval" aria-label="Question from the agent">
+    <section className="approval" aria-label={t("Question from the agent")}>
       <h2>
-        <MessageCircleQuestion /> <span>The agent asks</span>
+        <MessageCircleQuestion /> <span>{t("The agent asks")}</span>
       </h2>
       {questions.map((question) => (
         <Asked
@@ -37,7 +38,7 @@ export default function QuestionCard({ tool }: { tool: ToolPart }): ReactNode {
           disabled={!request}
           onClick={() => give({ action: "tool_answer", request })}
         >
-          Send answer
+          {t("Send answer")}
         </button>
       </AnswerFoot>
     </section>
@@ -64,7 +65,7 @@ function Asked({ question, choice, locked, onChoice }: AskedProps): ReactNode {
       <legend>
         {header && <small>{revealHidden(header)}</small>}
         {revealHidden(prompt)}
-        {optional && <small>This one is optional.</small>}
+        {optional && <small>{t("This one is optional.")}</small>}
       </legend>
       {options.map(({ label, description, recommended }) => (
         <label key={label} className="option">
@@ -75,17 +76,17 @@ function Asked({ question, choice, locked, onChoice }: AskedProps): ReactNode {
             onChange={(event) => pick(label, event.target.checked)}
           />
           <span>
-            {revealHidden(label)} {recommended && <small className="recommended">Recommended</small>}
+            {revealHidden(label)} {recommended && <small className="recommended">{t("Recommended")}</small>}
             {description && <small>{revealHidden(description)}</small>}
           </span>
         </label>
       ))}
       {!closed && (
         <Field
-          label={options.length > 0 ? "Or in your own words" : "Your answer"}
+          label={options.length > 0 ? t("Or in your own words") : t("Your answer")}
           value={words}
           maxLength={MAX_ANSWER_LENGTH}
-          hint={numeric ? "Give a number." : undefined}
+          hint={numeric ? t("Give a number.") : undefined}
           onText={(text) => onChoice({ labels: multiple ? labels : [], words: text })}
         />
       )}

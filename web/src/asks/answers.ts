@@ -1,3 +1,4 @@
+import { t } from "../i18n/t";
 import type { Inbox } from "../inbox/inbox";
 import { describeError, isPassing } from "../link/errors";
 import type { Link } from "../link/link";
@@ -30,7 +31,7 @@ export interface Delivery {
 const RETRY_MS = 1_000;
 /** The call's card is gone long before this, unless the agent has asked again under the same id. */
 const TAKEN_SHOWN_MS = 10_000;
-const SETTLED = "This is no longer waiting. It may have been answered on another device.";
+const SETTLED = t("This is no longer waiting. It may have been answered on another device.");
 
 export function answerKey({ agentId, runId, callId }: Call): string {
   return JSON.stringify([agentId, runId, callId]);
@@ -74,7 +75,7 @@ export class Answers {
           setTimeout(() => latest()?.answer === answer && this.put(call), TAKEN_SHOWN_MS);
           return report("taken");
         }
-        report("sending", "It will be sent when the connection is back.");
+        report("sending", t("It will be sent when the connection is back."));
       } catch (error) {
         if (!isPassing(error)) return report("refused", describeError(error));
         report("sending", describeError(error));

@@ -5,6 +5,7 @@ import { useAgent, useSession } from "../app/context";
 import { ModelPicker, type ModelSelection } from "../engines/ModelPicker";
 import { ModePicker, type Offer } from "../engines/ModePicker";
 import { useWorkdir } from "../folders/useWorkdir";
+import { t } from "../i18n/t";
 import { describeError } from "../link/errors";
 import { useStoreNow } from "../state/useStore";
 import { IconButton } from "../ui/IconButton";
@@ -53,7 +54,7 @@ export function Composer({ conversationId, models, offer, held, onSend, onStop }
   };
   const attach = (files: File[]): void => attempt(() => draft.attach(files, workdir));
   const dragging = useDroppedFiles(attach);
-  const placeholder = onStop ? "Add a message to the queue…" : "Send a message…";
+  const placeholder = onStop ? t("Add a message to the queue…") : t("Send a message…");
 
   return (
     <>
@@ -65,8 +66,8 @@ export function Composer({ conversationId, models, offer, held, onSend, onStop }
           onRemove={(id) => draft.detach(id)}
         />
         <PromptInput
-          label="Message"
-          placeholder={dragging ? "Drop files to attach them" : placeholder}
+          label={t("Message")}
+          placeholder={dragging ? t("Drop files to attach them") : placeholder}
           text={content.text}
           commands={offer.commands}
           onText={(text) => attempt(() => draft.write(text))}
@@ -80,10 +81,10 @@ export function Composer({ conversationId, models, offer, held, onSend, onStop }
             <ModePicker {...offer} />
           </div>
           {onStop && (
-            <IconButton className="round stop" label="Stop" icon={Square} onClick={() => stopping.run(onStop)} />
+            <IconButton className="round stop" label={t("Stop")} icon={Square} onClick={() => stopping.run(onStop)} />
           )}
           {(!onStop || sendable) && (
-            <IconButton className="round send" label="Send" icon={ArrowUp} disabled={!sendable} onClick={send} />
+            <IconButton className="round send" label={t("Send")} icon={ArrowUp} disabled={!sendable} onClick={send} />
           )}
         </div>
       </div>

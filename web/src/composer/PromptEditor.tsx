@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from "react";
+import { t } from "../i18n/t";
 import { describeError } from "../link/errors";
 import { Problem } from "../ui/Problem";
 import { PromptInput } from "./PromptInput";
@@ -13,7 +14,7 @@ interface PromptEditorProps {
 }
 
 /** Edits a message where it stands in the conversation. */
-export function PromptEditor({ initial, hint, verb = "Resend", onSend, onClose }: PromptEditorProps): ReactNode {
+export function PromptEditor({ initial, hint, verb = t("Resend"), onSend, onClose }: PromptEditorProps): ReactNode {
   const [text, setText] = useState(initial);
   const [problem, setProblem] = useState("");
   const send = async (): Promise<void> => {
@@ -27,12 +28,12 @@ export function PromptEditor({ initial, hint, verb = "Resend", onSend, onClose }
   };
   return (
     <div className="composer editor">
-      <PromptInput label="Edited message" text={text} onText={setText} onSend={send} onEscape={onClose} />
+      <PromptInput label={t("Edited message")} text={text} onText={setText} onSend={send} onEscape={onClose} />
       <Problem text={problem} />
       <div className="composer-bar">
         <small>{hint}</small>
         <button type="button" className="button" onClick={onClose}>
-          Cancel
+          {t("Cancel")}
         </button>
         <button type="button" className="button primary" disabled={!text.trim()} onClick={send}>
           {verb}

@@ -1,3 +1,4 @@
+import { t } from "../i18n/t";
 import { describeError } from "../link/errors";
 import { randomId } from "../state/id";
 import { asObject, asString, parseJson } from "../state/json";
@@ -70,7 +71,7 @@ export class Draft {
   /** Starts uploading. Throws, with a message for the user, if the files are too many. */
   attach(sources: File[], workdir: string): void {
     if (this.content.value.files.length + sources.length > MAX_FILES) {
-      throw new Error(`A message can carry ${MAX_FILES} files at most.`);
+      throw new Error(t("A message can carry {count} files at most.", { count: MAX_FILES }));
     }
     for (const source of sources) {
       const file: DraftFile = { id: randomId(), name: source.name, state: "uploading", progress: 0, source };
@@ -104,7 +105,8 @@ export class Draft {
     this.transfers.set(id, owner);
     onProgress(0);
     try {
-      if (source.size > MAX_FILE_BYTES) throw new Error(`It is over ${MAX_FILE_BYTES / 1024 / 1024} MiB.`);
+      if (source.size > MAX_FILE_BYTES)
+        throw new Error(t("It is over {size} MiB.", { size: MAX_FILE_BYTES / 1024 / 1024 }));
       const attachment = await this.limiter.run(() => {
         owner.signal.throwIfAborted();
         return this.upload({ agentId: this.agentId, workdir, file: source, signal: owner.signal, onProgress });

@@ -1,6 +1,7 @@
 import { Ellipsis } from "lucide-react";
 import { lazy, type ReactNode, useState } from "react";
 import type { ConversationSummary } from "../gen/patchbay/v2/history_pb";
+import { t } from "../i18n/t";
 import { IconButton } from "../ui/IconButton";
 import { Lazy } from "../ui/Lazy";
 
@@ -10,7 +11,12 @@ export function ConversationActions({ summary }: { summary: ConversationSummary 
   const [open, setOpen] = useState(false);
   return (
     <>
-      <IconButton label="Conversation actions" icon={Ellipsis} aria-haspopup="dialog" onClick={() => setOpen(true)} />
+      <IconButton
+        label={t("Conversation actions")}
+        icon={Ellipsis}
+        aria-haspopup="dialog"
+        onClick={() => setOpen(true)}
+      />
       {open && (
         <Lazy overlay>
           <ConversationMenu summary={summary} onClose={() => setOpen(false)} />

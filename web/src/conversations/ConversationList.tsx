@@ -6,6 +6,7 @@ import { useAgent, useSession } from "../app/context";
 import { usePanelBesideChat } from "../app/navigation";
 import { routeHash } from "../app/route";
 import { DeskSessions } from "../desk/DeskSessions";
+import { t } from "../i18n/t";
 import { UnsentList } from "../outbox/UnsentList";
 import { useScope } from "../signin/Needs";
 import { useStore } from "../state/useStore";
@@ -25,15 +26,15 @@ export function ConversationList({ currentId }: { currentId: string | undefined 
           <Search />
           <input
             type="search"
-            aria-label="Search conversations"
-            placeholder="Search"
+            aria-label={t("Search conversations")}
+            placeholder={t("Search")}
             maxLength={200}
             value={typed}
             onChange={(event) => setTyped(event.target.value)}
           />
         </label>
       )}
-      <section className="conversations" aria-label="Conversations">
+      <section className="conversations" aria-label={t("Conversations")}>
         {searchable && typed.trim() ? (
           <Lazy>
             <SearchResults typed={typed} />
@@ -62,7 +63,7 @@ function Groups({ currentId }: { currentId: string | undefined }): ReactNode {
       <UnsentList />
       {hasProgram && <DeskSessions />}
       {!items?.length && (
-        <p className="conversations-note">{items ? "No conversations yet." : problem || "Loading…"}</p>
+        <p className="conversations-note">{items ? t("No conversations yet.") : problem || t("Loading…")}</p>
       )}
       {groupConversations(items ?? [], workdir, new Date()).map(({ heading, folder, items: group }) => (
         <div key={folder ?? heading}>
@@ -74,8 +75,8 @@ function Groups({ currentId }: { currentId: string | undefined }): ReactNode {
               <a
                 className="icon-button small"
                 href={routeHash({ agentId: agent.id, panel })}
-                aria-label={`New chat in ${heading}`}
-                title={`New chat in ${heading}`}
+                aria-label={t("New chat in {heading}", { heading })}
+                title={t("New chat in {heading}", { heading })}
                 onClick={() => choice.enter(folder)}
               >
                 <SquarePen />
@@ -90,9 +91,9 @@ function Groups({ currentId }: { currentId: string | undefined }): ReactNode {
                   href={routeHash({ agentId: agent.id, conversationId: id, panel })}
                   aria-current={id === currentId ? "page" : undefined}
                 >
-                  <span className="truncate">{title || "Untitled"}</span>
-                  {isShared && <Link2 className="muted" role="img" aria-label="Shared" />}
-                  {activity.has(id) && <span className="dot working" role="img" aria-label="Running" />}
+                  <span className="truncate">{title || t("Untitled")}</span>
+                  {isShared && <Link2 className="muted" role="img" aria-label={t("Shared")} />}
+                  {activity.has(id) && <span className="dot working" role="img" aria-label={t("Running")} />}
                 </a>
               </li>
             ))}
@@ -101,7 +102,7 @@ function Groups({ currentId }: { currentId: string | undefined }): ReactNode {
       ))}
       {hasMore && (
         <button type="button" className="button quiet" onClick={() => conversations.loadMore()}>
-          Show more
+          {t("Show more")}
         </button>
       )}
     </>

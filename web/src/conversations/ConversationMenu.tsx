@@ -2,6 +2,8 @@ import { Download, PencilLine, Pin, PinOff, Share2, Trash2 } from "lucide-react"
 import { type ReactNode, useState } from "react";
 import { useAgent, useSession } from "../app/context";
 import type { ConversationSummary } from "../gen/patchbay/v2/history_pb";
+import { Sentence } from "../i18n/Sentence";
+import { t } from "../i18n/t";
 import { ShareDialog } from "../share/ShareDialog";
 import { Confirm } from "../ui/Confirm";
 import { Dialog } from "../ui/Dialog";
@@ -22,9 +24,9 @@ export function ConversationMenu({ summary, onClose }: { summary: ConversationSu
   if (step === "rename") {
     return (
       <NameDialog
-        title="Rename conversation"
-        label="Title"
-        verb="Rename"
+        title={t("Rename conversation")}
+        label={t("Title")}
+        verb={t("Rename")}
         initial={title}
         maxLength={MAX_TITLE_LENGTH}
         onName={(name) => conversations.rename(id, name)}
@@ -34,8 +36,16 @@ export function ConversationMenu({ summary, onClose }: { summary: ConversationSu
   }
   if (step === "delete") {
     return (
-      <Confirm title="Delete conversation" verb="Delete" onConfirm={() => conversations.delete(id)} onClose={onClose}>
-        <strong>{title}</strong> will be deleted from the agent's machine. This cannot be undone.
+      <Confirm
+        title={t("Delete conversation")}
+        verb={t("Delete")}
+        onConfirm={() => conversations.delete(id)}
+        onClose={onClose}
+      >
+        <Sentence
+          phrase="{name} will be deleted from the agent's machine. This cannot be undone."
+          values={{ name: <strong>{title}</strong> }}
+        />
       </Confirm>
     );
   }
@@ -44,9 +54,9 @@ export function ConversationMenu({ summary, onClose }: { summary: ConversationSu
     download(fileNameFor(title), toMarkdown(title, await fetchAllTurns(link, agent.id, id)));
   };
   return (
-    <Dialog title={title || "Conversation"} className="menu" onClose={onClose}>
+    <Dialog title={title || t("Conversation")} className="menu" onClose={onClose}>
       <button type="button" className="nav-item" onClick={() => setStep("rename")}>
-        <PencilLine /> Rename conversation
+        <PencilLine /> {t("Rename conversation")}
       </button>
       <button
         type="button"
@@ -54,16 +64,16 @@ export function ConversationMenu({ summary, onClose }: { summary: ConversationSu
         disabled={action.busy}
         onClick={finish(() => conversations.pin(id, !isPinned))}
       >
-        {isPinned ? <PinOff /> : <Pin />} {isPinned ? "Unpin conversation" : "Pin conversation"}
+        {isPinned ? <PinOff /> : <Pin />} {isPinned ? t("Unpin conversation") : t("Pin conversation")}
       </button>
       <button type="button" className="nav-item" onClick={() => setStep("share")}>
-        <Share2 /> {isShared ? "Manage the public link" : "Share a public link"}
+        <Share2 /> {isShared ? t("Manage the public link") : t("Share a public link")}
       </button>
       <button type="button" className="nav-item" disabled={action.busy} onClick={finish(save)}>
-        <Download /> Export as Markdown
+        <Download /> {t("Export as Markdown")}
       </button>
       <button type="button" className="nav-item" onClick={() => setStep("delete")}>
-        <Trash2 className="danger-text" /> Delete conversation
+        <Trash2 className="danger-text" /> {t("Delete conversation")}
       </button>
       <Problem text={action.problem} />
     </Dialog>

@@ -1,3 +1,4 @@
+import { t } from "../i18n/t";
 import type { Link } from "../link/link";
 import { askAgent } from "../link/requests";
 import { readHistory } from "../transcript/history";
@@ -19,7 +20,7 @@ export async function fetchAllTurns(link: Link, agentId: string, conversationId:
   while (page.hasMore) {
     // A turn whose prompt is on the page before has no ref, and comes whole with that page.
     const whole = readHistory(page.messagesJson).filter((turn) => turn.ref);
-    if (whole.length === 0) throw new Error("One turn of this conversation is too large to export.");
+    if (whole.length === 0) throw new Error(t("One turn of this conversation is too large to export."));
     turns = [...whole, ...turns];
     const earlier = { case: "historyPrefix", value: { conversationId, baseMessageRef: whole[0]?.ref } } as const;
     page = await askAgent(link, agentId, earlier, "historyPrefixResp", LARGE_REPLY_TIMEOUT_MS);
@@ -29,13 +30,13 @@ export async function fetchAllTurns(link: Link, agentId: string, conversationId:
 
 export function toMarkdown(title: string, turns: Turn[]): string {
   const blocks = turns.flatMap(({ prompt, files, parts, state, error }) => [
-    "## You",
+    `## ${t("You")}`,
     prompt,
-    files.map(({ fileName }) => `- Attached: ${fileName}`).join("\n"),
-    "## Answer",
+    files.map(({ fileName }) => `- ${t("Attached: {fileName}", { fileName })}`).join("\n"),
+    `## ${t("Answer")}`,
     ...parts.flatMap(partBlocks),
-    state === "failed" ? quote(`The run failed: ${error}`) : "",
-    state === "cancelled" ? quote("The run was stopped.") : "",
+    state === "failed" ? quote(t("The run failed: {error}", { error })) : "",
+    state === "cancelled" ? quote(t("The run was stopped.")) : "",
   ]);
   return `${[`# ${title}`, ...blocks].filter(Boolean).join("\n\n")}\n`;
 }
@@ -43,7 +44,8 @@ export function toMarkdown(title: string, turns: Turn[]): string {
 function partBlocks(part: Part): string[] {
   if (part.kind !== "tool") return [part.kind === "text" ? closeFence(part.text) : quote(part.text)];
   const { name, args, result } = part;
-  const heading = `**Tool: ${name.replace(/\s+/g, " ")}**${result?.isError ? " (failed)" : ""}`;
+  const tool = `**${t("Tool: {name}", { name: name.replace(/\s+/g, " ") })}**`;
+  const heading = result?.isError ? t("{tool} (failed)", { tool }) : tool;
   return [heading, fence(JSON.stringify(args, null, 2), "json"), result?.text ? fence(result.text) : ""];
 }
 
@@ -72,5 +74,5 @@ function fence(text: string, language = ""): string {
 
 export function fileNameFor(title: string): string {
   const name = [...title.replace(/[^\p{L}\p{N}]+/gu, " ").trim()].slice(0, 60).join("");
-  return `${name || "Conversation"}.md`;
+  return `${name || t("Conversation")}.md`;
 }

@@ -1,5 +1,6 @@
 import { baseName, parentFolder, pathKey } from "../folders/paths";
 import type { ConversationSummary } from "../gen/patchbay/v2/history_pb";
+import { t } from "../i18n/t";
 
 export interface Group {
   heading: string;
@@ -9,9 +10,9 @@ export interface Group {
 }
 
 const AGES: [heading: string, daysBack: number][] = [
-  ["Today", 0],
-  ["Yesterday", 1],
-  ["Past week", 7],
+  [t("Today"), 0],
+  [t("Yesterday"), 1],
+  [t("Past week"), 7],
 ];
 
 /** Puts an ordered list under headings: by folder, or by the local calendar if all are in one. */
@@ -30,12 +31,12 @@ export function groupConversations(items: ConversationSummary[], defaultFolder: 
 
 function ageHeading(item: ConversationSummary, now: Date): string {
   const midnight = (daysBack: number): number => +new Date(now.getFullYear(), now.getMonth(), now.getDate() - daysBack);
-  if (item.isPinned) return "Pinned";
-  return AGES.find(([, daysBack]) => item.updatedAt >= midnight(daysBack))?.[0] ?? "Earlier";
+  if (item.isPinned) return t("Pinned");
+  return AGES.find(([, daysBack]) => item.updatedAt >= midnight(daysBack))?.[0] ?? t("Earlier");
 }
 
 function folderHeading(folder: string, all: string[]): string {
   const name = baseName(folder);
   const shared = all.some((other) => other !== folder && baseName(other) === name);
-  return shared ? `${baseName(parentFolder(folder))}/${name}` : name || "No folder";
+  return shared ? `${baseName(parentFolder(folder))}/${name}` : name || t("No folder");
 }

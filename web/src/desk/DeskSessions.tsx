@@ -6,6 +6,7 @@ import { askEngines } from "../engines/requests";
 import { baseName } from "../folders/paths";
 import { useWorkdir } from "../folders/useWorkdir";
 import type { EngineSession } from "../gen/patchbay/v2/engines_pb";
+import { t } from "../i18n/t";
 import { whenReachable } from "../link/requests";
 import { Fetched } from "../state/fetched";
 import { useFetched, useShown } from "../state/useFetched";
@@ -64,16 +65,16 @@ export function DeskSessions(): ReactNode {
   return (
     <div ref={section}>
       <div className="group-head">
-        <h2 className="truncate">From the desk</h2>
+        <h2 className="truncate">{t("From the desk")}</h2>
         <IconButton
           className="small"
-          label="Look for sessions again"
+          label={t("Look for sessions again")}
           icon={RefreshCw}
           disabled={action.busy}
           onClick={() => action.run(refresh)}
         />
       </div>
-      <ul aria-label="From the desk">
+      <ul aria-label={t("From the desk")}>
         {sessions.slice(0, limit).map((session) => (
           <li key={`${session.providerId}/${session.id}`}>
             <button
@@ -82,11 +83,11 @@ export function DeskSessions(): ReactNode {
               disabled={action.busy}
               onClick={() => action.run(() => open(session))}
             >
-              <span className="truncate">{session.title || "Untitled"}</span>
+              <span className="truncate">{session.title || t("Untitled")}</span>
               <small>
                 {action.busy && opening === session ? (
                   <>
-                    <Spinner /> Opening…
+                    <Spinner /> {t("Opening…")}
                   </>
                 ) : (
                   about(session)
@@ -96,10 +97,10 @@ export function DeskSessions(): ReactNode {
           </li>
         ))}
       </ul>
-      {sessions.length === 0 && <p className="conversations-note">There are no new sessions.</p>}
+      {sessions.length === 0 && <p className="conversations-note">{t("There are no new sessions.")}</p>}
       {sessions.length > limit && (
         <button type="button" className="button quiet" onClick={() => setLimit(limit + 20)}>
-          Show more sessions
+          {t("Show more sessions")}
         </button>
       )}
       <Problem text={action.problem || (checked ? problems.join("\n") : "")} />

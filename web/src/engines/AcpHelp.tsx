@@ -2,6 +2,8 @@ import "./engines.css";
 import { RefreshCw } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useAgent } from "../app/context";
+import { Sentence } from "../i18n/Sentence";
+import { t } from "../i18n/t";
 import { Problem } from "../ui/Problem";
 import { Spinner } from "../ui/Spinner";
 import { useAction } from "../ui/useAction";
@@ -29,12 +31,15 @@ export function AcpHelp(): ReactNode {
     const before = count();
     setOutcome("");
     await settings.refresh();
-    if (count() <= before) setOutcome("Nothing new was found.");
+    if (count() <= before) setOutcome(t("Nothing new was found."));
   };
   return (
     <div className="stack">
       <p className="muted">
-        Install one on the agent's machine and sign in to it there. Patchbay looks on <code>PATH</code> for:
+        <Sentence
+          phrase="Install one on the agent's machine and sign in to it there. Patchbay looks on {path} for:"
+          values={{ path: <code>PATH</code> }}
+        />
       </p>
       <ul className="acp-commands">
         {ACP_COMMANDS.map((command) => (
@@ -47,7 +52,7 @@ export function AcpHelp(): ReactNode {
       <div className="buttons">
         <small role="status">{outcome}</small>
         <button type="button" className="button" disabled={action.busy} onClick={() => action.run(check)}>
-          {action.busy ? <Spinner /> : <RefreshCw />} Check again
+          {action.busy ? <Spinner /> : <RefreshCw />} {t("Check again")}
         </button>
       </div>
     </div>

@@ -1,6 +1,7 @@
 import "./engines.css";
 import { type FormEvent, type ReactNode, useState } from "react";
 import { useAgent } from "../app/context";
+import { t } from "../i18n/t";
 import { randomId } from "../state/id";
 import { Field } from "../ui/Field";
 import { Problem } from "../ui/Problem";
@@ -30,7 +31,7 @@ export function EndpointForm({ stored, onDone }: EndpointFormProps): ReactNode {
 
   const list = async (): Promise<void> => {
     const found = await settings.listModels(cleanBaseUrl(address), apiKey.trim(), stored);
-    if (found.length === 0) throw new Error("The endpoint lists no models. Type a model's name instead.");
+    if (found.length === 0) throw new Error(t("The endpoint lists no models. Type a model's name instead."));
     setListed(found.slice(0, MAX_LISTED_MODELS));
     setModelText((typed) => typed || (found[0] ?? ""));
   };
@@ -39,7 +40,7 @@ export function EndpointForm({ stored, onDone }: EndpointFormProps): ReactNode {
   };
   const save = async (): Promise<void> => {
     const baseUrl = cleanBaseUrl(address);
-    if (models.length === 0) throw new Error("Type a model's name, or choose one with List models.");
+    if (models.length === 0) throw new Error(t("Type a model's name, or choose one with List models."));
     await settings.saveEndpoint({
       id,
       name: name.trim() || new URL(baseUrl).hostname,
@@ -57,17 +58,17 @@ export function EndpointForm({ stored, onDone }: EndpointFormProps): ReactNode {
   return (
     <form className="stack" onSubmit={submit}>
       <Field
-        label="Base URL"
-        hint="As the agent's machine reaches it."
+        label={t("Base URL")}
+        hint={t("As the agent's machine reaches it.")}
         inputMode="url"
         placeholder="http://localhost:11434/v1"
         value={address}
         onText={setAddress}
       />
       <div className="field-pair">
-        <Field label="Name" placeholder="Optional" value={name} onText={setName} />
+        <Field label={t("Name")} placeholder={t("Optional")} value={name} onText={setName} />
         <Field
-          label="API key"
+          label={t("API key")}
           type="password"
           autoComplete="new-password"
           placeholder={keyPlaceholder(stored, address)}
@@ -76,13 +77,13 @@ export function EndpointForm({ stored, onDone }: EndpointFormProps): ReactNode {
         />
       </div>
       <Field
-        label="Models"
-        placeholder="Names, with commas"
+        label={t("Models")}
+        placeholder={t("Names, with commas")}
         value={modelText}
         onText={setModelText}
         action={
           <button type="button" className="button" disabled={action.busy} onClick={() => action.run(list)}>
-            List models
+            {t("List models")}
           </button>
         }
       />
@@ -99,11 +100,11 @@ export function EndpointForm({ stored, onDone }: EndpointFormProps): ReactNode {
       <div className="buttons">
         {onDone && (
           <button type="button" className="button" onClick={onDone}>
-            Cancel
+            {t("Cancel")}
           </button>
         )}
         <button type="submit" className="button primary" disabled={action.busy}>
-          {stored ? "Save endpoint" : "Add endpoint"}
+          {stored ? t("Save endpoint") : t("Add endpoint")}
         </button>
       </div>
     </form>
@@ -111,7 +112,7 @@ export function EndpointForm({ stored, onDone }: EndpointFormProps): ReactNode {
 }
 
 function keyPlaceholder(stored: Provider | undefined, address: string): string {
-  if (!stored?.hasKey) return "Optional";
+  if (!stored?.hasKey) return t("Optional");
   // An agent never sends a stored key to a new address.
-  return stored.baseUrl === address.trim() ? "Stored; type to replace" : "Enter it again";
+  return stored.baseUrl === address.trim() ? t("Stored; type to replace") : t("Enter it again");
 }

@@ -2,6 +2,7 @@ import { type ComponentProps, type ReactNode, useState } from "react";
 import { serves } from "../agents/directory";
 import { useAgent, useSession } from "../app/context";
 import { useWorkdir } from "../folders/useWorkdir";
+import { t } from "../i18n/t";
 import { Row } from "../settings/Row";
 import { Problem } from "../ui/Problem";
 import { Spinner } from "../ui/Spinner";
@@ -22,21 +23,23 @@ export function EngineRow({ provider, ...row }: EngineRowProps): ReactNode {
     setPassed("");
     if (!serves(agent, "ENGINES")) {
       await settings.listModels(provider.baseUrl, "", provider);
-      return setPassed("The endpoint listed its models.");
+      return setPassed(t("The endpoint listed its models."));
     }
     const [model] = provider.models;
     await askEngines(link, agent.id, { action: "test", providerId: provider.id, model, workdir });
-    setPassed(provider.acp ? "It started and opened a session." : `The model ${model} answered.`);
+    setPassed(
+      provider.acp ? t("It started and opened a session.") : t("The model {model} answered.", { model: model ?? "" }),
+    );
   };
   const button = (
     <button
       type="button"
       className="button quiet"
-      aria-label={`Test ${provider.name}`}
+      aria-label={t("Test {name}", { name: provider.name })}
       disabled={testing.busy}
       onClick={() => testing.run(test)}
     >
-      {testing.busy && <Spinner />} Test
+      {testing.busy && <Spinner />} {t("Test")}
     </button>
   );
   return (

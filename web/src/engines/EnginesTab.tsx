@@ -2,6 +2,8 @@ import { type ReactNode, useState } from "react";
 import { serves } from "../agents/directory";
 import { useAgent, useSession } from "../app/context";
 import type { EngineDefinition } from "../gen/patchbay/v2/engines_pb";
+import { Sentence } from "../i18n/Sentence";
+import { t } from "../i18n/t";
 import { Form, NewButton } from "../settings/Form";
 import { Row } from "../settings/Row";
 import { useAgentData } from "../settings/useAgentData";
@@ -39,7 +41,7 @@ export function EnginesTab(): ReactNode {
   if (editing?.kind === "endpoint") {
     return (
       <div className="stack">
-        <h3>{editing.stored ? "Edit endpoint" : "Add an endpoint"}</h3>
+        <h3>{editing.stored ? t("Edit endpoint") : t("Add an endpoint")}</h3>
         <EndpointForm stored={editing.stored} onDone={close} />
       </div>
     );
@@ -61,14 +63,14 @@ export function EnginesTab(): ReactNode {
       <Problem text={problem} />
       {providers.length > 0 && (
         <ModelField
-          label="Default model"
-          unset="The first on offer"
+          label={t("Default model")}
+          unset={t("The first on offer")}
           value={defaultModel}
           onChoose={(model) => choosing.run(() => chooseDefault(model))}
         />
       )}
       <Problem text={choosing.problem} />
-      <h3>Coding agents</h3>
+      <h3>{t("Coding agents")}</h3>
       <ul className="rows">
         {providers
           .filter(({ acp }) => acp)
@@ -83,19 +85,22 @@ export function EnginesTab(): ReactNode {
           .filter(({ providerId }) => !providers.some(({ id }) => id === providerId))
           .map((definition) => (
             <Row key={definition.name} name={definition.name} {...ways(definition)}>
-              <Problem text="This program is no longer on the agent's machine." />
+              <Problem text={t("This program is no longer on the agent's machine.")} />
             </Row>
           ))}
       </ul>
-      {definable && gateOpen && <NewButton label="New command" onClick={() => setEditing({ kind: "command" })} />}
+      {definable && gateOpen && <NewButton label={t("New command")} onClick={() => setEditing({ kind: "command" })} />}
       {definable && !gateOpen && (
         <p className="muted">
-          To add a command from here, start the agent with <code>--allow terminal</code>.
+          <Sentence
+            phrase="To add a command from here, start the agent with {flag}."
+            values={{ flag: <code>--allow terminal</code> }}
+          />
         </p>
       )}
       <AcpHelp />
       <hr />
-      <h3>OpenAI-compatible endpoints</h3>
+      <h3>{t("OpenAI-compatible endpoints")}</h3>
       <ul className="rows">
         {providers
           .filter(({ acp }) => !acp)
@@ -109,7 +114,7 @@ export function EnginesTab(): ReactNode {
             />
           ))}
       </ul>
-      <NewButton label="New endpoint" onClick={() => setEditing({ kind: "endpoint" })} />
+      <NewButton label={t("New endpoint")} onClick={() => setEditing({ kind: "endpoint" })} />
     </div>
   );
 }
@@ -124,12 +129,16 @@ function CommandForm({ stored, onSave, onClose }: CommandFormProps): ReactNode {
   const [name, setName] = useState(stored?.name ?? "");
   const [command, setCommand] = useState(stored?.command ?? "");
   return (
-    <Form title={stored ? "Edit command" : "Add a command"} onSave={() => onSave({ name, command })} onClose={onClose}>
-      <Field label="Name" required readOnly={Boolean(stored)} value={name} onText={setName} />
+    <Form
+      title={stored ? t("Edit command") : t("Add a command")}
+      onSave={() => onSave({ name, command })}
+      onClose={onClose}
+    >
+      <Field label={t("Name")} required readOnly={Boolean(stored)} value={name} onText={setName} />
       <Field
-        label="Command"
+        label={t("Command")}
         required
-        hint="It must speak ACP. It runs on the agent's machine, without a shell."
+        hint={t("It must speak ACP. It runs on the agent's machine, without a shell.")}
         placeholder="gemini --acp -m gemini-2.5-flash"
         value={command}
         onText={setCommand}

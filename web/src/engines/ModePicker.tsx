@@ -5,6 +5,7 @@ import { useAgent, useSession } from "../app/context";
 import { useWorkdir } from "../folders/useWorkdir";
 import type { EngineChoice } from "../gen/patchbay/v2/engines_pb";
 import type { ConversationSummary } from "../gen/patchbay/v2/history_pb";
+import { t } from "../i18n/t";
 import { useScope } from "../signin/Needs";
 import { Fetched } from "../state/fetched";
 import { asObject, parseJson } from "../state/json";
@@ -56,7 +57,7 @@ export function ModePicker({ modes, mode, pick }: Offer): ReactNode {
   if (modes.length < 2) return null;
   return (
     <div className="model-picker">
-      <select aria-label="Mode" value={mode} disabled={!allowed} onChange={(event) => pick(event.target.value)}>
+      <select aria-label={t("Mode")} value={mode} disabled={!allowed} onChange={(event) => pick(event.target.value)}>
         {!modes.some(({ id }) => id === mode) && <option value={mode}>{mode}</option>}
         {modes.map(({ id, name, description }) => (
           <option key={id} value={id} title={description}>

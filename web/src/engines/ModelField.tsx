@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { useAgent } from "../app/context";
+import { t } from "../i18n/t";
 import { asObject, parseJson } from "../state/json";
 import { useStore } from "../state/useStore";
 import { ChoiceField } from "../ui/ChoiceField";
@@ -21,7 +22,7 @@ export function ModelField({ label, unset, value, onChoose }: ModelFieldProps): 
   );
   const { customProviderId, model } = asObject(value);
   const chosen = model ? key(customProviderId, model) : "";
-  if (chosen && !choices.some(([choice]) => choice === chosen)) choices.push([chosen, "A model that was removed"]);
+  if (chosen && !choices.some(([choice]) => choice === chosen)) choices.push([chosen, t("A model that was removed")]);
   return (
     <ChoiceField
       label={label}

@@ -2,6 +2,7 @@ import "./picker.css";
 import { ChevronDown } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
 import { useAgent, useSession } from "../app/context";
+import { t } from "../i18n/t";
 import { parseJson } from "../state/json";
 import { useStore } from "../state/useStore";
 import { chooseModel, type ModelChoice, type Provider } from "./providers";
@@ -51,8 +52,12 @@ export function ModelPicker({ providers, choice, pick }: ModelSelection): ReactN
   const acp = providers.filter((provider) => provider.acp);
   return (
     <div className="model-picker">
-      <select aria-label="Model" value={json(choice.providerId, choice.model)} onChange={(e) => pick(e.target.value)}>
-        {acp.length > 0 && <optgroup label="Coding agents">{acp.map(options)}</optgroup>}
+      <select
+        aria-label={t("Model")}
+        value={json(choice.providerId, choice.model)}
+        onChange={(e) => pick(e.target.value)}
+      >
+        {acp.length > 0 && <optgroup label={t("Coding agents")}>{acp.map(options)}</optgroup>}
         {providers
           .filter((provider) => !provider.acp)
           .map((provider) => (

@@ -1,3 +1,4 @@
+import { t } from "../i18n/t";
 import { asObject, asObjects, asString, type JsonObject, parseJson } from "../state/json";
 
 /** An ACP command or a model endpoint, as the agent's settings describe it. */
@@ -76,7 +77,7 @@ export function readModelNames(modelsJson: string): string[] {
 export function cleanBaseUrl(typed: string): string {
   const text = typed.trim();
   if (!/^https?:\/\/[^/\s]\S*$/i.test(text)) {
-    throw new Error("Enter an address that starts with http:// or https://, such as http://localhost:11434/v1.");
+    throw new Error(t("Enter an address that starts with http:// or https://, such as http://localhost:11434/v1."));
   }
   return text.replace(/\/+$/, "").replace(/\/chat\/completions$/, "");
 }

@@ -1,3 +1,4 @@
+import { t } from "../i18n/t";
 import { describeError, isPassing, RequestError } from "../link/errors";
 import type { Link } from "../link/link";
 import { askAgent, onPush, whenReachable } from "../link/requests";
@@ -81,7 +82,7 @@ export class Settings {
   async update(change: JsonObject): Promise<void> {
     const request = { case: "settingsUpdate", value: { settingsJson: JSON.stringify(change) } } as const;
     const reply = await askAgent(this.link, this.agentId, request, "settingsUpdateResp");
-    if (!reply.accepted) throw new RequestError("agent", reply.message || "The agent refused the change.");
+    if (!reply.accepted) throw new RequestError("agent", reply.message || t("The agent refused the change."));
   }
 
   private async load(): Promise<"done" | "retry"> {

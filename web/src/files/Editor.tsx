@@ -1,3 +1,4 @@
+import { editorPhrases } from "./editorPhrases";
 import "./editor.css";
 import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
 import { indentUnit, syntaxHighlighting } from "@codemirror/language";
@@ -6,6 +7,7 @@ import { Annotation, type ChangeSpec, EditorState, StateEffect, Transaction } fr
 import { EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
+import { t } from "../i18n/t";
 
 const fromOutside = Annotation.define<boolean>();
 
@@ -33,8 +35,9 @@ export function Editor({ path, text, onText, onSave }: EditorProps): ReactNode {
       extensions: [
         // Left alone, the editor would also take a CR for a line break, and drop it.
         EditorState.lineSeparator.of("\n"),
+        EditorState.phrases.of(editorPhrases),
         EditorView.clipboardInputFilter.of((pasted) => pasted.replaceAll("\r\n", "\n")),
-        EditorView.contentAttributes.of({ "aria-label": `Text of ${path}`, tabindex: "0" }),
+        EditorView.contentAttributes.of({ "aria-label": t("Text of {path}", { path }), tabindex: "0" }),
         EditorView.lineWrapping,
         EditorView.updateListener.of(({ docChanged, transactions, state }) => {
           if (docChanged && !transactions.some((made) => made.annotation(fromOutside))) edited(state.doc.toString());

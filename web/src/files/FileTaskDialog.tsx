@@ -1,5 +1,7 @@
 import type { ReactNode } from "react";
 import { baseName, joinPath } from "../folders/paths";
+import { Sentence } from "../i18n/Sentence";
+import { t } from "../i18n/t";
 import { Confirm } from "../ui/Confirm";
 import { NameDialog } from "../ui/NameDialog";
 import { useWorkspace } from "../workspace/context";
@@ -23,22 +25,33 @@ interface FileTaskDialogProps {
 export function FileTaskDialog({ task: { type, entry }, onCreated, onMoved, onClose }: FileTaskDialogProps): ReactNode {
   const workspace = useWorkspace();
   const { path, kind } = entry;
-  const noun = kind === "dir" ? "folder" : "file";
+  const isFolder = kind === "dir";
   if (type === "delete") {
     const confirm = (): Promise<void> => remove(workspace, path).then(() => onMoved(path));
     return (
-      <Confirm title={`Delete ${noun}`} verb="Delete" onConfirm={confirm} onClose={onClose}>
-        <strong>{path}</strong> {kind === "dir" && "and all that is in it "}will be deleted from the agent's machine.
-        This cannot be undone.
+      <Confirm
+        title={isFolder ? t("Delete folder") : t("Delete file")}
+        verb={t("Delete")}
+        onConfirm={confirm}
+        onClose={onClose}
+      >
+        <Sentence
+          phrase={
+            isFolder
+              ? "{name} and all that is in it will be deleted from the agent's machine. This cannot be undone."
+              : "{name} will be deleted from the agent's machine. This cannot be undone."
+          }
+          values={{ name: <strong>{path}</strong> }}
+        />
       </Confirm>
     );
   }
   if (type === "rename") {
     return (
       <NameDialog
-        title={`Rename ${noun}`}
-        label="Name"
-        verb="Rename"
+        title={isFolder ? t("Rename folder") : t("Rename file")}
+        label={t("Name")}
+        verb={t("Rename")}
         initial={baseName(path)}
         onName={async (name) => onMoved(path, await rename(workspace, path, name))}
         onClose={onClose}
@@ -49,6 +62,15 @@ export function FileTaskDialog({ task: { type, entry }, onCreated, onMoved, onCl
     await (type === "file" ? createFile : createFolder)(workspace, joinPath(path, name));
     onCreated(joinPath(path, name));
   };
-  const hint = `In ${path || baseName(workspace.workdir)}`;
-  return <NameDialog title={`New ${type}`} label="Name" hint={hint} verb="Create" onName={create} onClose={onClose} />;
+  const hint = t("In {folder}", { folder: path || baseName(workspace.workdir) });
+  return (
+    <NameDialog
+      title={type === "file" ? t("New file") : t("New folder")}
+      label={t("Name")}
+      hint={hint}
+      verb={t("Create")}
+      onName={create}
+      onClose={onClose}
+    />
+  );
 }

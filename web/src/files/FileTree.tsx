@@ -2,6 +2,7 @@ import { ChevronRight, Ellipsis, File, Folder, Image } from "lucide-react";
 import { createContext, type ReactNode, useMemo, useState } from "react";
 import { useProvided } from "../app/context";
 import { baseName } from "../folders/paths";
+import { t } from "../i18n/t";
 import { useStore } from "../state/useStore";
 import { revealHidden } from "../tools/arguments";
 import { IconButton } from "../ui/IconButton";
@@ -30,7 +31,7 @@ export function FolderRows({ path }: { path: string }): ReactNode {
   const folder = useMemo(() => new FolderEntries(workspace, path, showIgnored), [workspace, path, showIgnored]);
   const { value, problem } = useWatched(folder);
   if (!value) return <Pending problem={problem} />;
-  if (value.entries.length === 0) return <p className="note">This folder is empty.</p>;
+  if (value.entries.length === 0) return <p className="note">{t("This folder is empty.")}</p>;
   return (
     <>
       <ul className="rows">
@@ -42,7 +43,7 @@ export function FolderRows({ path }: { path: string }): ReactNode {
       </ul>
       {value.truncated && (
         <button type="button" className="button quiet" onClick={() => folder.loadMore()}>
-          Show more
+          {t("Show more")}
         </button>
       )}
     </>
@@ -55,17 +56,17 @@ export function MatchRows({ query }: { query: string }): ReactNode {
   const search = useMemo(() => watchSearch(workspace, query, showIgnored), [workspace, query, showIgnored]);
   const { value, problem } = useWatched(search);
   if (!value) return <Pending problem={problem} />;
-  if (value.entries.length === 0) return <p className="note">No file has that in its name.</p>;
+  if (value.entries.length === 0) return <p className="note">{t("No file has that in its name.")}</p>;
   return (
     <>
-      <ul className="rows" aria-label="Matches">
+      <ul className="rows" aria-label={t("Matches")}>
         {value.entries.map((entry) => (
           <EntryRow key={entry.path} entry={entry}>
             <PathLabel path={entry.path} />
           </EntryRow>
         ))}
       </ul>
-      {value.truncated && <p className="note">There are more matches. Type more of the name.</p>}
+      {value.truncated && <p className="note">{t("There are more matches. Type more of the name.")}</p>}
     </>
   );
 }
@@ -101,11 +102,11 @@ function EntryRow({ entry, children }: { entry: Entry; children: ReactNode }): R
           <ChevronRight className={kind === "dir" ? "chevron" : "no-chevron"} />
           {kind === "dir" ? <Folder className="folder-icon" /> : isImage(path) ? <Image /> : <File />}
           {children}
-          {unsaved && <span className="dot working" role="img" aria-label="Not saved" />}
+          {unsaved && <span className="dot working" role="img" aria-label={t("Not saved")} />}
         </button>
         <IconButton
           className="small row-more"
-          label={`Actions for ${path}`}
+          label={t("Actions for {path}", { path })}
           icon={Ellipsis}
           aria-expanded={acting}
           onClick={() => setActing(!acting)}
@@ -113,10 +114,10 @@ function EntryRow({ entry, children }: { entry: Entry; children: ReactNode }): R
       </div>
       {acting && (
         <div className="buttons row-actions">
-          {kind === "dir" && task("New file", "file")}
-          {kind === "dir" && task("New folder", "folder")}
-          {task("Rename", "rename")}
-          {task("Delete", "delete")}
+          {kind === "dir" && task(t("New file"), "file")}
+          {kind === "dir" && task(t("New folder"), "folder")}
+          {task(t("Rename"), "rename")}
+          {task(t("Delete"), "delete")}
         </div>
       )}
       {expanded && (

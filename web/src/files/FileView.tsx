@@ -1,5 +1,6 @@
 import { ArrowLeft, FileWarning, TriangleAlert } from "lucide-react";
 import { lazy, type ReactNode, useMemo, useState } from "react";
+import { t } from "../i18n/t";
 import { useStoreNow } from "../state/useStore";
 import { formatSize } from "../ui/format";
 import { Hero } from "../ui/Hero";
@@ -31,7 +32,7 @@ export function FileView(props: FileProps): ReactNode {
 function FileBar({ path, onBack, children }: FileProps & { children: ReactNode }): ReactNode {
   return (
     <div className="toolbar">
-      <IconButton label="Back to the files" icon={ArrowLeft} onClick={onBack} />
+      <IconButton label={t("Back to the files")} icon={ArrowLeft} onClick={onBack} />
       <PathLabel path={path} />
       <div className="buttons file-buttons">{children}</div>
     </div>
@@ -41,7 +42,7 @@ function FileBar({ path, onBack, children }: FileProps & { children: ReactNode }
 function Unshown({ problem }: { problem: string }): ReactNode {
   if (!problem) return <Pending />;
   return (
-    <Hero icon={FileWarning} title="This file cannot be shown">
+    <Hero icon={FileWarning} title={t("This file cannot be shown")}>
       <p className="muted">{problem}</p>
     </Hero>
   );
@@ -61,7 +62,7 @@ function ImageView({ path, onBack }: FileProps): ReactNode {
           <img src={value.url} alt={path} onError={() => setBrokenUrl(value.url)} />
         </div>
       ) : (
-        <Unshown problem={value ? "It is not an image that this browser can read." : problem} />
+        <Unshown problem={value ? t("It is not an image that this browser can read.") : problem} />
       )}
     </>
   );
@@ -84,10 +85,10 @@ function TextView({ path, onBack }: FileProps): ReactNode {
         {edit && !conflict && (
           <>
             <button type="button" className="button quiet" disabled={action.busy} onClick={revert}>
-              Revert
+              {t("Revert")}
             </button>
             <button type="button" className="button primary" disabled={action.busy} onClick={save}>
-              Save
+              {t("Save")}
             </button>
           </>
         )}
@@ -95,13 +96,15 @@ function TextView({ path, onBack }: FileProps): ReactNode {
       {conflict && (
         <div className="notice banner conflict" role="alert">
           <TriangleAlert />
-          <span>{onDisk ? "This file has changed on the agent's machine since you began to edit it." : problem}</span>
+          <span>
+            {onDisk ? t("This file has changed on the agent's machine since you began to edit it.") : problem}
+          </span>
           <div className="buttons">
             <button type="button" className="button" onClick={revert}>
-              Drop my edits
+              {t("Drop my edits")}
             </button>
             <button type="button" className="button" onClick={() => action.run(() => file.overwrite())}>
-              Save mine anyway
+              {t("Save mine anyway")}
             </button>
           </div>
         </div>

@@ -2,6 +2,7 @@ import "./files.css";
 import { Eye, EyeOff, FilePlus, FolderPlus, Search } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { baseName, dirName, isWithin } from "../folders/paths";
+import { t } from "../i18n/t";
 import { useSettled } from "../state/useSettled";
 import { IconButton } from "../ui/IconButton";
 import { useWorkspace } from "../workspace/context";
@@ -59,8 +60,8 @@ export function FilesPanel({ openPath, onOpen }: FilesPanelProps): ReactNode {
             <Search />
             <input
               type="search"
-              aria-label="Search files by name"
-              placeholder={`Search ${baseName(workspace.workdir)}`}
+              aria-label={t("Search files by name")}
+              placeholder={t("Search {folder}", { folder: baseName(workspace.workdir) })}
               autoCapitalize="off"
               autoCorrect="off"
               spellCheck={false}
@@ -69,13 +70,17 @@ export function FilesPanel({ openPath, onOpen }: FilesPanelProps): ReactNode {
             />
           </label>
           <IconButton
-            label="Show ignored files"
+            label={t("Show ignored files")}
             icon={showIgnored ? Eye : EyeOff}
             aria-pressed={showIgnored}
             onClick={() => setShowIgnored(!showIgnored)}
           />
-          <IconButton label="New file" icon={FilePlus} onClick={() => setTask({ type: "file", entry: TOP })} />
-          <IconButton label="New folder" icon={FolderPlus} onClick={() => setTask({ type: "folder", entry: TOP })} />
+          <IconButton label={t("New file")} icon={FilePlus} onClick={() => setTask({ type: "file", entry: TOP })} />
+          <IconButton
+            label={t("New folder")}
+            icon={FolderPlus}
+            onClick={() => setTask({ type: "folder", entry: TOP })}
+          />
         </div>
         <div className="panel-body tree">
           <TreeContext value={tree}>{query ? <MatchRows query={query} /> : <FolderRows path="" />}</TreeContext>

@@ -1,4 +1,5 @@
 import { dirName, isWithin, joinPath } from "../folders/paths";
+import { t } from "../i18n/t";
 import { Fetched } from "../state/fetched";
 import type { Change, Watched } from "../workspace/watch";
 import type { Workspace } from "../workspace/workspace";
@@ -90,7 +91,9 @@ export async function createFile(workspace: Workspace, path: string): Promise<vo
   try {
     await workspace.ask({ case: "fsWriteText", value }, "fsWriteTextResp");
   } catch (error) {
-    throw String(error).includes("requires a full-file Read first") ? new Error(`${path} already exists.`) : error;
+    throw String(error).includes("requires a full-file Read first")
+      ? new Error(t("{path} already exists.", { path }))
+      : error;
   }
   announce(workspace, path);
 }

@@ -1,3 +1,4 @@
+import { t } from "../i18n/t";
 import { Fetched } from "../state/fetched";
 import { Store } from "../state/store";
 import type { Change, Watched } from "../workspace/watch";
@@ -93,7 +94,7 @@ export class TextFile implements Watched<Version> {
       this.keep(typedSince === text ? undefined : { base: saved, text: typedSince });
     } catch (error) {
       if (!String(error).includes("File changed since the last full Read")) throw error;
-      throw new Error("Not saved: the file has changed on the agent's machine.");
+      throw new Error(t("Not saved: the file has changed on the agent's machine."));
     } finally {
       announce(this.workspace, this.path);
     }

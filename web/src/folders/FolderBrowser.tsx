@@ -2,6 +2,7 @@ import "./folders.css";
 import { ArrowUp, ChevronRight, Folder, FolderPlus } from "lucide-react";
 import { type FormEvent, type ReactNode, useMemo, useState } from "react";
 import { useAgent, useSession } from "../app/context";
+import { t } from "../i18n/t";
 import { Fetched } from "../state/fetched";
 import { useFetched } from "../state/useFetched";
 import { Field } from "../ui/Field";
@@ -56,7 +57,7 @@ function Subfolders({ path, parent, onVisit, onChoose }: SubfoldersProps): React
   };
   const createButton = (
     <button type="submit" className="button" disabled={action.busy || !newName?.trim()}>
-      Create
+      {t("Create")}
     </button>
   );
   return (
@@ -64,13 +65,13 @@ function Subfolders({ path, parent, onVisit, onChoose }: SubfoldersProps): React
       <div className="subfolders">
         <div className="subfolders-head">
           <IconButton
-            label="Parent folder"
+            label={t("Parent folder")}
             icon={ArrowUp}
             disabled={!parent}
             onClick={() => parent && onVisit(parent)}
           />
           <code>{path}</code>
-          <IconButton label="New folder" icon={FolderPlus} disabled={!value} onClick={() => setNewName("")} />
+          <IconButton label={t("New folder")} icon={FolderPlus} disabled={!value} onClick={() => setNewName("")} />
         </div>
         <div className="subfolders-list">
           {!value && <Pending problem={problem} />}
@@ -79,19 +80,25 @@ function Subfolders({ path, parent, onVisit, onChoose }: SubfoldersProps): React
               <Folder /> <span className="truncate">{baseName(folder)}</span> <ChevronRight />
             </button>
           ))}
-          {value?.folders.length === 0 && <p className="note">No folders in here.</p>}
-          {value?.truncated && <p className="note">There are more folders than can be listed.</p>}
+          {value?.folders.length === 0 && <p className="note">{t("No folders in here.")}</p>}
+          {value?.truncated && <p className="note">{t("There are more folders than can be listed.")}</p>}
         </div>
       </div>
       {newName !== undefined && (
         <form onSubmit={create}>
-          <Field label="Name of the new folder" value={newName} onText={setNewName} action={createButton} autoFocus />
+          <Field
+            label={t("Name of the new folder")}
+            value={newName}
+            onText={setNewName}
+            action={createButton}
+            autoFocus
+          />
         </form>
       )}
       <Problem text={action.problem} />
       <div className="buttons">
         <button type="button" className="button primary" disabled={!value} onClick={() => onChoose(path)}>
-          Use this folder
+          {t("Use this folder")}
         </button>
       </div>
     </>

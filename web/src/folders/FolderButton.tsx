@@ -2,6 +2,7 @@ import { Folder } from "lucide-react";
 import { lazy, type ReactNode, useState } from "react";
 import { useAgent } from "../app/context";
 import { navigate, usePanelBesideChat } from "../app/navigation";
+import { t } from "../i18n/t";
 import { Dialog } from "../ui/Dialog";
 import { Lazy } from "../ui/Lazy";
 import { baseName } from "./paths";
@@ -19,10 +20,10 @@ export function FolderButton({ className }: { className: string }): ReactNode {
       type="button"
       className={className}
       title={workdir}
-      aria-label={name ? `Change folder: ${name}` : undefined}
+      aria-label={name ? t("Change folder: {name}", { name }) : undefined}
       onClick={chooseFolder}
     >
-      <Folder /> <span className="truncate">{name || "Choose a folder"}</span>
+      <Folder /> <span className="truncate">{name || t("Choose a folder")}</span>
     </button>
   );
 }
@@ -38,7 +39,7 @@ export function FolderDialog({ onClose }: { onClose(): void }): ReactNode {
     onClose();
   };
   return (
-    <Dialog title="Choose a folder" onClose={onClose}>
+    <Dialog title={t("Choose a folder")} onClose={onClose}>
       <Lazy>
         <FolderBrowser start={start} onChoose={choose} />
       </Lazy>

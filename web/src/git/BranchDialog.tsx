@@ -1,5 +1,6 @@
 import { Check, Cloud, GitBranch, Trash2 } from "lucide-react";
 import { type FormEvent, type ReactNode, useMemo, useState } from "react";
+import { t } from "../i18n/t";
 import type { JsonObject } from "../state/json";
 import { Dialog } from "../ui/Dialog";
 import { Field } from "../ui/Field";
@@ -30,15 +31,15 @@ export function BranchDialog({ repository, writable, onClose }: BranchDialogProp
   };
   const createButton = (
     <button type="submit" className="button" disabled={disabled || !name}>
-      Create
+      {t("Create")}
     </button>
   );
   const matching = branches?.filter(({ fullName }) => fullName.toLowerCase().includes(name.toLowerCase())) ?? [];
   return (
-    <Dialog title="Branches" onClose={onClose}>
+    <Dialog title={t("Branches")} onClose={onClose}>
       <div className="stack">
         <form onSubmit={create}>
-          <Field label="Find or create a branch" value={typed} onText={setTyped} action={createButton} />
+          <Field label={t("Find or create a branch")} value={typed} onText={setTyped} action={createButton} />
         </form>
         <Problem text={action.problem} />
         {!branches && <Pending problem={problem} />}
@@ -60,7 +61,7 @@ export function BranchDialog({ repository, writable, onClose }: BranchDialogProp
                   // Without force, git keeps a branch whose commits are nowhere else.
                   <IconButton
                     className="small"
-                    label={`Delete ${fullName}`}
+                    label={t("Delete {fullName}", { fullName })}
                     icon={Trash2}
                     disabled={disabled}
                     onClick={() => action.run(() => repository.run("delete_branch", { branch: fullName }))}

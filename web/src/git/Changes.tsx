@@ -1,5 +1,7 @@
 import { Check, CircleCheck, FilePen, Minus, Plus, TriangleAlert, Undo2 } from "lucide-react";
 import { type FormEvent, type ReactNode, useState } from "react";
+import { Sentence } from "../i18n/Sentence";
+import { t } from "../i18n/t";
 import type { JsonObject } from "../state/json";
 import { useStoreNow } from "../state/useStore";
 import { Confirm } from "../ui/Confirm";
@@ -40,7 +42,7 @@ export function Changes({ repository, state, writable, action, onOpenFile }: Cha
       letter === "D" || path.endsWith("/") ? undefined : repository.pathInWorkspace(state.repoRoot, path);
     return (
       inWorkspace && (
-        <IconButton className="small" label="Open file" icon={FilePen} onClick={() => onOpenFile(inWorkspace)} />
+        <IconButton className="small" label={t("Open file")} icon={FilePen} onClick={() => onOpenFile(inWorkspace)} />
       )
     );
   };
@@ -52,8 +54,8 @@ export function Changes({ repository, state, writable, action, onOpenFile }: Cha
 
   if (conflicted.length + staged.length + unstaged.length === 0) {
     return (
-      <Hero icon={CircleCheck} title="No changes">
-        <p className="muted">What you or the agent change shows up here as it happens.</p>
+      <Hero icon={CircleCheck} title={t("No changes")}>
+        <p className="muted">{t("What you or the agent change shows up here as it happens.")}</p>
       </Hero>
     );
   }
@@ -62,22 +64,22 @@ export function Changes({ repository, state, writable, action, onOpenFile }: Cha
       {writable && (
         <form className="commit-form" onSubmit={commit}>
           <textarea
-            aria-label="Commit message"
-            placeholder="Commit message"
+            aria-label={t("Commit message")}
+            placeholder={t("Commit message")}
             rows={1}
             value={message}
             onChange={(event) => repository.message.set(event.target.value)}
             onKeyDown={(event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && commit(event)}
           />
           <button type="submit" className="button primary" disabled={!committable}>
-            {staged.length > 0 ? "Commit" : "Commit all"}
+            {staged.length > 0 ? t("Commit") : t("Commit all")}
           </button>
         </form>
       )}
-      <Group title="Conflicts" count={conflicted.length}>
+      <Group title={t("Conflicts")} count={conflicted.length}>
         <p className="notice">
           <TriangleAlert />
-          <span>Git could not merge these files. Edit each one, mark it as resolved, then commit.</span>
+          <span>{t("Git could not merge these files. Edit each one, mark it as resolved, then commit.")}</span>
         </p>
         <FileDiffs
           repository={repository}
@@ -88,7 +90,7 @@ export function Changes({ repository, state, writable, action, onOpenFile }: Cha
               {openButton(file)}
               <IconButton
                 className="small"
-                label="Mark as resolved"
+                label={t("Mark as resolved")}
                 icon={Check}
                 disabled={disabled}
                 onClick={write("stage", target(file))}
@@ -98,9 +100,9 @@ export function Changes({ repository, state, writable, action, onOpenFile }: Cha
         />
       </Group>
       <Group
-        title="Staged"
+        title={t("Staged")}
         count={staged.length}
-        buttons={conflicted.length === 0 && allButton("Unstage all", write("unstage_all"))}
+        buttons={conflicted.length === 0 && allButton(t("Unstage all"), write("unstage_all"))}
       >
         <FileDiffs
           repository={repository}
@@ -111,7 +113,7 @@ export function Changes({ repository, state, writable, action, onOpenFile }: Cha
               {openButton(file)}
               <IconButton
                 className="small"
-                label="Unstage"
+                label={t("Unstage")}
                 icon={Minus}
                 disabled={disabled}
                 onClick={write("unstage", target(file))}
@@ -121,14 +123,14 @@ export function Changes({ repository, state, writable, action, onOpenFile }: Cha
         />
       </Group>
       <Group
-        title="Not staged"
+        title={t("Not staged")}
         count={unstaged.length}
         buttons={
           // Either would also settle the conflicts, unread.
           conflicted.length === 0 && (
             <>
-              {allButton("Discard all", () => setDiscarding("all"))}
-              {allButton("Stage all", write("stage_all"))}
+              {allButton(t("Discard all"), () => setDiscarding("all"))}
+              {allButton(t("Stage all"), write("stage_all"))}
             </>
           )
         }
@@ -142,14 +144,14 @@ export function Changes({ repository, state, writable, action, onOpenFile }: Cha
               {openButton(file)}
               <IconButton
                 className="small"
-                label="Discard"
+                label={t("Discard")}
                 icon={Undo2}
                 disabled={disabled}
                 onClick={() => setDiscarding(file)}
               />
               <IconButton
                 className="small"
-                label="Stage"
+                label={t("Stage")}
                 icon={Plus}
                 disabled={disabled}
                 onClick={write("stage", target(file))}
@@ -199,18 +201,21 @@ function Discard({ repository, file, onClose }: DiscardProps): ReactNode {
   const discard = (): Promise<void> =>
     file === "all" ? repository.run("discard_all") : repository.run("discard", target(file));
   return (
-    <Confirm title="Discard changes" verb="Discard" onConfirm={discard} onClose={onClose}>
+    <Confirm title={t("Discard changes")} verb={t("Discard")} onConfirm={discard} onClose={onClose}>
       {file === "all" ? (
-        "Every change since the last commit will be lost, staged or not, and untracked files will be deleted."
+        t(
+          "Every change since the last commit will be lost, staged or not, and untracked files will be deleted. This cannot be undone.",
+        )
       ) : (
-        <>
-          <strong>{file.path}</strong>{" "}
-          {file.letter === "?"
-            ? "is untracked, and will be deleted."
-            : "will lose every change since the last commit, staged or not."}
-        </>
-      )}{" "}
-      This cannot be undone.
+        <Sentence
+          phrase={
+            file.letter === "?"
+              ? "{name} is untracked, and will be deleted. This cannot be undone."
+              : "{name} will lose every change since the last commit, staged or not. This cannot be undone."
+          }
+          values={{ name: <strong>{file.path}</strong> }}
+        />
+      )}
     </Confirm>
   );
 }

@@ -1,6 +1,8 @@
 import { ChevronRight } from "lucide-react";
 import { memo, type ReactNode, useMemo, useState } from "react";
 import { PathLabel } from "../files/PathLabel";
+import { Sentence } from "../i18n/Sentence";
+import { t } from "../i18n/t";
 import { revealHidden } from "../tools/arguments";
 import { Pending } from "../ui/Pending";
 import { useWatched } from "../workspace/context";
@@ -15,12 +17,12 @@ const STEP_LINES = 400;
 const MAX_LINE_LENGTH = 2000;
 
 const LETTERS: Record<string, [shown: string, meaning: string]> = {
-  "?": ["A", "Untracked"],
-  A: ["A", "Added"],
-  C: ["C", "Copied"],
-  D: ["D", "Deleted"],
-  R: ["R", "Renamed"],
-  U: ["!", "In conflict"],
+  "?": ["A", t("Untracked")],
+  A: ["A", t("Added")],
+  C: ["C", t("Copied")],
+  D: ["D", t("Deleted")],
+  R: ["R", t("Renamed")],
+  U: ["!", t("In conflict")],
 };
 
 interface FileDiffsProps {
@@ -39,7 +41,7 @@ export function FileDiffs({ repository, source, files, actions }: FileDiffsProps
       <ul className="rows boxed">
         {files.slice(0, drawn).map((file) => {
           const open = chosen.get(file.path) ?? files.length <= MAX_FILES_OPEN_AT_FIRST;
-          const [letter, meaning] = LETTERS[file.letter] ?? ["M", "Modified"];
+          const [letter, meaning] = LETTERS[file.letter] ?? ["M", t("Modified")];
           return (
             <li key={file.path} aria-label={file.path}>
               <div className="row diff-head">
@@ -62,7 +64,7 @@ export function FileDiffs({ repository, source, files, actions }: FileDiffsProps
       </ul>
       {files.length > drawn && (
         <button type="button" className="button quiet" onClick={() => setDrawn(drawn + STEP_FILES)}>
-          Show more files
+          {t("Show more files")}
         </button>
       )}
     </>
@@ -77,10 +79,12 @@ function FileDiff({ repository, source, file }: Omit<FileDiffsProps, "files"> & 
   return (
     <>
       {file.oldPath && !value.patch.includes("\nrename from ") && (
-        <p className="note">Was {revealHidden(file.oldPath)}.</p>
+        <p className="note">
+          <Sentence phrase="Was {path}." values={{ path: revealHidden(file.oldPath) }} />
+        </p>
       )}
       <Patch patch={value.patch} binary={value.binary} />
-      {value.truncated && <p className="note">This diff is too long for the agent to send whole.</p>}
+      {value.truncated && <p className="note">{t("This diff is too long for the agent to send whole.")}</p>}
     </>
   );
 }
@@ -89,7 +93,9 @@ const Patch = memo(function Patch({ patch, binary }: { patch: string; binary: bo
   const lines = useMemo(() => readPatch(patch), [patch]);
   const [drawn, setDrawn] = useState(STEP_LINES);
   if (lines.length === 0) {
-    return <p className="note">{binary ? "This file is binary, or too large to compare." : "No lines to show."}</p>;
+    return (
+      <p className="note">{binary ? t("This file is binary, or too large to compare.") : t("No lines to show.")}</p>
+    );
   }
   return (
     <div className="patch">
@@ -101,7 +107,7 @@ const Patch = memo(function Patch({ patch, binary }: { patch: string; binary: bo
       ))}
       {lines.length > drawn && (
         <button type="button" className="button quiet" onClick={() => setDrawn(drawn * 2)}>
-          Show more of {lines.length} lines
+          {t("Show more of {count} lines", { count: lines.length })}
         </button>
       )}
     </div>
@@ -114,7 +120,7 @@ function LineText({ line: { kind, text, changed } }: { line: PatchLine }): React
     return (
       <Tag>
         {revealHidden(text.slice(0, MAX_LINE_LENGTH))}{" "}
-        <small>and {text.length - MAX_LINE_LENGTH} more characters</small>
+        <small>{t("and {count} more characters", { count: text.length - MAX_LINE_LENGTH })}</small>
       </Tag>
     );
   }

@@ -1,6 +1,7 @@
 import "./git.css";
 import { ArrowDown, ArrowUp, ChevronDown, GitBranch, type LucideIcon, RefreshCw, TriangleAlert } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { t } from "../i18n/t";
 import { Hero } from "../ui/Hero";
 import { Pending } from "../ui/Pending";
 import { Problem } from "../ui/Problem";
@@ -15,8 +16,8 @@ import { History } from "./History";
 import { Repository } from "./repository";
 
 const VIEWS: Tab<"changes" | "history">[] = [
-  { id: "changes", content: "Changes" },
-  { id: "history", content: "History" },
+  { id: "changes", content: t("Changes") },
+  { id: "history", content: t("History") },
 ];
 
 export function GitPanel({ onOpenFile }: { onOpenFile(path: string): void }): ReactNode {
@@ -31,10 +32,10 @@ export function GitPanel({ onOpenFile }: { onOpenFile(path: string): void }): Re
   if (!state && !problem) return <Pending />;
   if (!state || state.status === "error") {
     return (
-      <Hero icon={TriangleAlert} title="Git is not available">
+      <Hero icon={TriangleAlert} title={t("Git is not available")}>
         <p className="muted">{state?.error || problem}</p>
         <button type="button" className="button" onClick={() => repository.status.fetched.invalidate()}>
-          Try again
+          {t("Try again")}
         </button>
       </Hero>
     );
@@ -42,10 +43,10 @@ export function GitPanel({ onOpenFile }: { onOpenFile(path: string): void }): Re
   if (state.status === "not_repo") {
     const init = (): void => void action.run(() => repository.run("init", { branch: "main" }));
     return (
-      <Hero icon={GitBranch} title="Not a git repository">
-        <p className="muted">With one, you can review and commit the agent's changes here.</p>
+      <Hero icon={GitBranch} title={t("Not a git repository")}>
+        <p className="muted">{t("With one, you can review and commit the agent's changes here.")}</p>
         <button type="button" className="button primary" disabled={!writable || action.busy} onClick={init}>
-          Create a repository
+          {t("Create a repository")}
         </button>
         <GateNotice gate="git" />
         <Problem text={action.problem} />
@@ -53,13 +54,13 @@ export function GitPanel({ onOpenFile }: { onOpenFile(path: string): void }): Re
     );
   }
 
-  const remoteButton = (label: string, Icon: LucideIcon, commits = 0): ReactNode => (
+  const remoteButton = (verb: string, label: string, Icon: LucideIcon, commits = 0): ReactNode => (
     <button
       type="button"
       className="button quiet remote"
       title={state.upstream || undefined}
       disabled={!writable || action.busy}
-      onClick={() => action.run(() => repository.run(label.toLowerCase()))}
+      onClick={() => action.run(() => repository.run(verb))}
     >
       <Icon /> {label} {commits > 0 && <span className="count">{commits}</span>}
     </button>
@@ -70,20 +71,26 @@ export function GitPanel({ onOpenFile }: { onOpenFile(path: string): void }): Re
         <button
           type="button"
           className="button quiet branch"
-          aria-label={`Branch: ${state.head}`}
+          aria-label={t("Branch: {head}", { head: state.head })}
           onClick={() => setChoosingBranch(true)}
         >
           {action.busy ? <Spinner /> : <GitBranch />} <span className="truncate">{state.head}</span> <ChevronDown />
         </button>
-        {remoteButton("Fetch", RefreshCw)}
-        {remoteButton("Pull", ArrowDown, state.behind)}
-        {remoteButton("Push", ArrowUp, state.ahead)}
+        {remoteButton("fetch", t("Fetch"), RefreshCw)}
+        {remoteButton("pull", t("Pull"), ArrowDown, state.behind)}
+        {remoteButton("push", t("Push"), ArrowUp, state.ahead)}
       </div>
       <Problem text={action.problem} />
       <div className="panel-body">
         <div className="panel-column git">
           <GateNotice gate="git" />
-          <Tabs label="Git views" className="git-views" tabs={VIEWS} selected={view} onSelect={(id) => setView(id)} />
+          <Tabs
+            label={t("Git views")}
+            className="git-views"
+            tabs={VIEWS}
+            selected={view}
+            onSelect={(id) => setView(id)}
+          />
           {view === "changes" ? (
             <Changes
               repository={repository}

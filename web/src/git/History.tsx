@@ -1,5 +1,6 @@
 import { ChevronRight, GitCommitHorizontal } from "lucide-react";
 import { type ReactNode, useMemo, useRef, useState } from "react";
+import { t } from "../i18n/t";
 import { formatMoment } from "../ui/format";
 import { Hero } from "../ui/Hero";
 import { Pending } from "../ui/Pending";
@@ -15,8 +16,8 @@ export function History({ repository, tracked }: { repository: Repository; track
   if (!commits) return <Pending problem={problem} />;
   if (commits.length === 0) {
     return (
-      <Hero icon={GitCommitHorizontal} title="No commits yet">
-        <p className="muted">Make the first one under Changes.</p>
+      <Hero icon={GitCommitHorizontal} title={t("No commits yet")}>
+        <p className="muted">{t("Make the first one under Changes.")}</p>
       </Hero>
     );
   }
@@ -26,7 +27,7 @@ export function History({ repository, tracked }: { repository: Repository; track
   };
   return (
     <>
-      <ul className="rows boxed" aria-label="Commits">
+      <ul className="rows boxed" aria-label={t("Commits")}>
         {commits.map(({ sha, shortSha, subject, author, date, localOnly }) => (
           <li key={sha}>
             <div className="row">
@@ -41,7 +42,7 @@ export function History({ repository, tracked }: { repository: Repository; track
                   <span className={sha === openSha ? undefined : "truncate"}>{subject}</span>
                   <small className="truncate">
                     {author} · {formatMoment(date)}
-                    {tracked && localOnly && " · not pushed"}
+                    {tracked && localOnly && ` · ${t("not pushed")}`}
                   </small>
                 </span>
                 <code className="muted">{shortSha}</code>
@@ -53,7 +54,7 @@ export function History({ repository, tracked }: { repository: Repository; track
       </ul>
       {commits.length % PAGE_COMMITS === 0 && commits.length < MAX_COMMITS && (
         <button type="button" className="button quiet" onClick={showMore}>
-          Show earlier commits
+          {t("Show earlier commits")}
         </button>
       )}
     </>
@@ -69,7 +70,7 @@ function CommitDetails({ repository, sha }: { repository: Repository; sha: strin
       {commit.files.length > 0 ? (
         <FileDiffs repository={repository} source={`commit:${sha}`} files={commit.files} />
       ) : (
-        <p className="muted">This commit changes no files.</p>
+        <p className="muted">{t("This commit changes no files.")}</p>
       )}
     </div>
   );

@@ -1,4 +1,5 @@
 import { isWithin, pathKey } from "../folders/paths";
+import { t } from "../i18n/t";
 import { Fetched } from "../state/fetched";
 import { asObject, asObjects, asString, type JsonObject, parseJson } from "../state/json";
 import { Store } from "../state/store";
@@ -56,7 +57,8 @@ export class Repository {
     try {
       const { ok, state, message, stderr, stdout } = await this.ask(action, args);
       if (asObject(state).status === "ready") this.status.fetched.replace(readState(asObject(state)));
-      if (ok !== true) throw new Error([stderr, message, stdout].map(asString).find(Boolean)?.trim() ?? "Git failed.");
+      if (ok !== true)
+        throw new Error([stderr, message, stdout].map(asString).find(Boolean)?.trim() ?? t("Git failed."));
     } finally {
       this.workspace.changes.emit(ANY_CHANGE);
     }

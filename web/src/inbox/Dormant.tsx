@@ -2,6 +2,8 @@ import { Moon } from "lucide-react";
 import type { ReactNode } from "react";
 import { useSession } from "../app/context";
 import type { InboxEntry } from "../gen/patchbay/v2/inbox_pb";
+import { locales } from "../i18n/language";
+import { t } from "../i18n/t";
 import { Needs } from "../signin/Needs";
 import { useStore } from "../state/useStore";
 import { Problem } from "../ui/Problem";
@@ -12,7 +14,7 @@ import { useEntries } from "./useInbox";
 export function DormantFoot({ entry }: { entry: InboxEntry }): ReactNode {
   const { inbox } = useSession();
   const action = useAction();
-  const until = new Date(Number(entry.expiresAtMs)).toLocaleString([], {
+  const until = new Date(Number(entry.expiresAtMs)).toLocaleString(locales, {
     weekday: "short",
     hour: "numeric",
     minute: "2-digit",
@@ -21,7 +23,7 @@ export function DormantFoot({ entry }: { entry: InboxEntry }): ReactNode {
     <>
       <div className="prompt-foot">
         <span className="whereabouts" role="status">
-          <Moon /> {`Waits at the gateway until ${until}.`}
+          <Moon /> {t("Waits at the gateway until {until}.", { until })}
         </span>
         <Needs scope="write">
           <button
@@ -30,7 +32,7 @@ export function DormantFoot({ entry }: { entry: InboxEntry }): ReactNode {
             disabled={action.busy}
             onClick={() => action.run(() => inbox.withdraw(entry))}
           >
-            Withdraw
+            {t("Withdraw")}
           </button>
         </Needs>
       </div>
@@ -48,7 +50,7 @@ export function DormantPrompts({ agentId, conversationId }: { agentId: string; c
     .sort((a, b) => Number(a.expiresAtMs - b.expiresAtMs))
     .map((entry) => (
       <div className="prompt" key={entry.runId}>
-        <article className="bubble gateway" aria-label="Your message">
+        <article className="bubble gateway" aria-label={t("Your message")}>
           {entry.title}
         </article>
         <DormantFoot entry={entry} />

@@ -3,6 +3,7 @@ import { Inbox } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
 import { useRoute } from "../app/navigation";
 import { pageHash } from "../app/route";
+import { t } from "../i18n/t";
 import { wanting } from "./sections";
 import { useEntries } from "./useInbox";
 
@@ -22,7 +23,7 @@ export function InboxLink(): ReactNode {
   }, [count]);
   return (
     <a className="nav-item inbox-link" href={pageHash("inbox")} aria-current={open ? "page" : undefined}>
-      <Inbox /> Inbox {count > 0 && <span className="count">{count}</span>}
+      <Inbox /> {t("Inbox")} {count > 0 && <span className="count">{count}</span>}
     </a>
   );
 }
@@ -35,7 +36,11 @@ export function InboxHint(): ReactNode {
   ).length;
   if (count === 0 || page === "inbox") return null;
   return (
-    <a className="icon-button inbox-hint" href={pageHash("inbox")} aria-label={`Inbox: ${count} to look at`}>
+    <a
+      className="icon-button inbox-hint"
+      href={pageHash("inbox")}
+      aria-label={t("Inbox: {count} to look at", { count })}
+    >
       <Inbox /> <span className="count">{count}</span>
     </a>
   );

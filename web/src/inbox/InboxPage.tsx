@@ -6,6 +6,7 @@ import { useSession } from "../app/context";
 import { Page } from "../app/Layout";
 import { routeHash } from "../app/route";
 import type { InboxEntry } from "../gen/patchbay/v2/inbox_pb";
+import { t } from "../i18n/t";
 import { NotificationsHint } from "../pwa/NotificationsHint";
 import { useStore } from "../state/useStore";
 import { formatMoment } from "../ui/format";
@@ -28,29 +29,29 @@ export default function InboxPage(): ReactNode {
   const { asking, working, dormant, finished } = sortIntoSections(entries ?? []);
   const empty = asking.length + working.length + dormant.length + finished.length === 0;
   return (
-    <Page title="Inbox">
+    <Page title={t("Inbox")}>
       <div className="inbox">
         {entries && !current && (
           <p className="notice" role="status">
-            <Unplug /> <span>This is how things stood when the connection was lost.</span>
+            <Unplug /> <span>{t("This is how things stood when the connection was lost.")}</span>
           </p>
         )}
         {!entries && <Pending />}
         {entries && empty && (
-          <Hero icon={Inbox} title="Nothing needs you">
+          <Hero icon={Inbox} title={t("Nothing needs you")}>
             <p className="muted">
-              Runs on all your machines show here while they work, when they ask, and for a day after.
+              {t("Runs on all your machines show here while they work, when they ask, and for a day after.")}
             </p>
           </Hero>
         )}
-        <Section title="Needs your answer" entries={asking}>
+        <Section title={t("Needs your answer")} entries={asking}>
           {(entry, index) => index < MAX_SHOWN_IN_FULL && <OpenCalls entry={entry} />}
         </Section>
-        <Section title="Working" entries={working} />
-        <Section title="Waiting for a machine" entries={dormant}>
+        <Section title={t("Working")} entries={working} />
+        <Section title={t("Waiting for a machine")} entries={dormant}>
           {(entry) => <DormantFoot entry={entry} />}
         </Section>
-        <Section title="Finished" entries={finished} />
+        <Section title={t("Finished")} entries={finished} />
         <NotificationsHint />
       </div>
     </Page>
@@ -89,7 +90,7 @@ function Row({ entry }: { entry: InboxEntry }): ReactNode {
   return (
     <a className={fresh ? "entry fresh" : "entry"} href={routeHash({ agentId, conversationId })}>
       {icon}
-      <span className="truncate entry-title">{title || "Untitled"}</span>
+      <span className="truncate entry-title">{title || t("Untitled")}</span>
       <small>{formatMoment(new Date(Number(updatedAtMs)))}</small>
       <small className="entry-standing">
         {agent?.name} · {standing}
@@ -99,11 +100,11 @@ function Row({ entry }: { entry: InboxEntry }): ReactNode {
 }
 
 function describe({ state, message, asks }: InboxEntry, agent: Agent | undefined): [ReactNode, string] {
-  if (state === "completed") return [<Check key="" className="success-text" />, "Finished"];
-  if (state === "failed") return [<CircleAlert key="" className="danger-text" />, message || "The run failed."];
-  if (state === "cancelled") return [<CircleStop key="" className="muted" />, "Stopped"];
-  if (state === "dormant") return [<Moon key="" className="muted" />, "It runs when the machine is back."];
-  if (!agent?.online) return [<Unplug key="" className="muted" />, "The machine is offline."];
-  if (asks.length > 0) return [<ShieldQuestion key="" />, "Waiting for you"];
-  return [<Spinner key="" />, { sending: "Starting…", cancelling: "Stopping…" }[state] ?? "Working…"];
+  if (state === "completed") return [<Check key="" className="success-text" />, t("Finished")];
+  if (state === "failed") return [<CircleAlert key="" className="danger-text" />, message || t("The run failed.")];
+  if (state === "cancelled") return [<CircleStop key="" className="muted" />, t("Stopped")];
+  if (state === "dormant") return [<Moon key="" className="muted" />, t("It runs when the machine is back.")];
+  if (!agent?.online) return [<Unplug key="" className="muted" />, t("The machine is offline.")];
+  if (asks.length > 0) return [<ShieldQuestion key="" />, t("Waiting for you")];
+  return [<Spinner key="" />, { sending: t("Starting…"), cancelling: t("Stopping…") }[state] ?? t("Working…")];
 }

@@ -1,3 +1,4 @@
+import { t } from "../i18n/t";
 import { asObject, asString, type JsonObject, parseJson } from "../state/json";
 
 export type Api = (
@@ -17,11 +18,12 @@ export function gatewayApi(pageUrl: string, token?: string): Api {
       body: JSON.stringify(body),
       signal: AbortSignal.timeout(TIMEOUT_MS),
     }).catch(() => {
-      throw new Error("The gateway did not answer. Check the connection and try again.");
+      throw new Error(t("The gateway did not answer. Check the connection and try again."));
     });
     const reply = asObject(parseJson(await response.text()));
     if (response.ok) return reply;
-    const cause = asString(reply.error) || `the gateway answered with status ${response.status}`;
+    const cause = asString(reply.error);
+    if (!cause) throw new Error(t("The gateway answered with status {status}.", { status: response.status }));
     throw new Error(`${cause.charAt(0).toUpperCase()}${cause.slice(1)}.`);
   };
 }

@@ -1,3 +1,5 @@
+import { t } from "../i18n/t";
+
 /** Why a request failed. After "unanswered" nobody knows whether it took effect. */
 export class RequestError extends Error {
   constructor(
@@ -30,7 +32,7 @@ export function isPassing(error: unknown): boolean {
 /** A sentence for the user. */
 export function describeError(error: unknown): string {
   const message = error instanceof Error ? error.message : String(error);
-  if (message === "agent offline") return "The agent is offline.";
-  if (message === "request timed out") return "The agent did not answer in time.";
+  if (message === "agent offline") return t("The agent is offline.");
+  if (message === "request timed out") return t("The agent did not answer in time.");
   return message;
 }

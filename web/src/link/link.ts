@@ -1,6 +1,7 @@
 import { create, fromBinary, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
 import { WebClientFrameSchema, type WebServerFrame, WebServerFrameSchema } from "../gen/patchbay/v2/frames_pb";
 import { ClientRole, type ServerHello } from "../gen/patchbay/v2/link_pb";
+import { t } from "../i18n/t";
 import { Signal, type Stop, Store } from "../state/store";
 import { RequestError } from "./errors";
 import { readScopes, type Scope } from "./scopes";
@@ -105,16 +106,19 @@ export class Link {
   /** Resolves to the reply, or rejects with a RequestError. */
   request(agentId: string, payload: ClientPayload, timeoutMs = REQUEST_TIMEOUT_MS): Promise<WebServerFrame> {
     return new Promise((resolve, reject) => {
-      if (!this.live) throw new RequestError("unanswered", "Not connected to the gateway.");
+      if (!this.live) throw new RequestError("unanswered", t("Not connected to the gateway."));
       const aheadId = this.claimSentAhead(agentId, payload);
       const requestId = aheadId ?? `r${++this.requestCount}`;
       const bytes = encode(requestId, agentId, payload);
       if (this.maxFrameBytes > 0 && bytes.length > this.maxFrameBytes) {
-        throw new RequestError("gateway", `The gateway takes requests of at most ${this.maxFrameBytes} bytes.`);
+        throw new RequestError(
+          "gateway",
+          t("The gateway takes requests of at most {maxFrameBytes} bytes.", { maxFrameBytes: this.maxFrameBytes }),
+        );
       }
       const timer = setTimeout(() => {
         this.pending.delete(requestId);
-        reject(new RequestError("unanswered", "No answer came in time."));
+        reject(new RequestError("unanswered", t("No answer came in time.")));
         this.check();
       }, timeoutMs);
       this.pending.set(requestId, { resolve, reject, timer });
@@ -199,7 +203,7 @@ export class Link {
   private greeted(hello: ServerHello): void {
     const scopes = readScopes(hello);
     if (!hello.ok || !scopes.has("read")) {
-      this.hangUp({ state: "refused", reason: hello.ok ? "this page needs the read scope" : hello.message });
+      this.hangUp({ state: "refused", reason: hello.ok ? t("this page needs the read scope") : hello.message });
       return;
     }
     this.scopes.set(scopes);
@@ -262,7 +266,7 @@ export class Link {
     this.socket = undefined;
     for (const pending of this.pending.values()) {
       clearTimeout(pending.timer);
-      pending.reject(new RequestError("unanswered", "The connection to the gateway was lost."));
+      pending.reject(new RequestError("unanswered", t("The connection to the gateway was lost.")));
     }
     this.pending.clear();
     this.status.set(status);

@@ -1,6 +1,7 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import type { AgentEnvelope, GatewayEnvelopeSchema } from "../gen/patchbay/v2/envelopes_pb";
 import type { WebServerFrame } from "../gen/patchbay/v2/frames_pb";
+import { t } from "../i18n/t";
 import type { Stop } from "../state/store";
 import { RequestError } from "./errors";
 import type { ClientPayload, Link } from "./link";
@@ -17,7 +18,8 @@ export type AgentAnswer<Case> = Arm<AgentReply, Case>;
 export const COMMAND_TIMEOUT_MS = 6_000;
 
 function expectArm<Payload extends Oneof, Case>(payload: Payload, want: Case): Arm<Payload, Case> {
-  if (payload.case !== want) throw new RequestError("gateway", `Unexpected reply: ${payload.case ?? "unknown"}.`);
+  if (payload.case !== want)
+    throw new RequestError("gateway", t("Unexpected reply: {kind}.", { kind: payload.case ?? t("unknown") }));
   return payload.value as Arm<Payload, Case>;
 }
 

@@ -2,6 +2,7 @@ import { type ReactNode, useState } from "react";
 import { useAgent, useSession } from "../app/context";
 import { baseName } from "../folders/paths";
 import { useWorkdir } from "../folders/useWorkdir";
+import { t } from "../i18n/t";
 import { Form, NewButton } from "../settings/Form";
 import { Row } from "../settings/Row";
 import type { AgentData } from "../settings/useAgentData";
@@ -28,12 +29,12 @@ export function MemoryTab({ memories: { value, problem, change } }: { memories: 
     const { verb, ...memory } = draft;
     return (
       <Form
-        title={verb === "write" ? "Add a memory" : "Edit memory"}
+        title={verb === "write" ? t("Add a memory") : t("Edit memory")}
         onSave={() => manage(verb, memory)}
         onClose={() => setDraft(undefined)}
       >
         <Field
-          label="Name"
+          label={t("Name")}
           required
           readOnly={verb === "update"}
           placeholder="package-manager"
@@ -41,18 +42,18 @@ export function MemoryTab({ memories: { value, problem, change } }: { memories: 
           onText={(slug) => setDraft({ ...draft, slug })}
         />
         <LongField
-          label="What to remember"
+          label={t("What to remember")}
           required
-          placeholder="We use pnpm, never npm."
+          placeholder={t("We use pnpm, never npm.")}
           value={draft.body}
           onText={(body) => setDraft({ ...draft, body })}
         />
         <ChoiceField
-          label="Where it holds"
+          label={t("Where it holds")}
           value={draft.scope}
           choices={[
-            ["global", "In every folder"],
-            ["project", `Only in ${baseName(draft.workdir)}`],
+            ["global", t("In every folder")],
+            ["project", t("Only in {folder}", { folder: baseName(draft.workdir) })],
           ]}
           onChoose={(scope) => setDraft({ ...draft, scope })}
         />
@@ -61,13 +62,18 @@ export function MemoryTab({ memories: { value, problem, change } }: { memories: 
   }
   return (
     <div className="stack">
-      <p className="muted">A memory is a fact about you or a project. Every engine is told it before it answers.</p>
+      <p className="muted">
+        {t("A memory is a fact about you or a project. Every engine is told it before it answers.")}
+      </p>
       <ul className="rows">
         {value.map((memory) => (
           <Row
             key={`${memory.workdir}/${memory.slug}`}
             name={memory.slug}
-            detail={[memory.workdir && `Only in ${baseName(memory.workdir)}`, memory.body || memory.description]
+            detail={[
+              memory.workdir && t("Only in {folder}", { folder: baseName(memory.workdir) }),
+              memory.body || memory.description,
+            ]
               .filter(Boolean)
               .join(" · ")}
             onEdit={() => edit(memory)}
@@ -75,7 +81,10 @@ export function MemoryTab({ memories: { value, problem, change } }: { memories: 
           />
         ))}
       </ul>
-      <NewButton label="New memory" onClick={() => setDraft({ ...readMemory({ workdir: current }), verb: "write" })} />
+      <NewButton
+        label={t("New memory")}
+        onClick={() => setDraft({ ...readMemory({ workdir: current }), verb: "write" })}
+      />
     </div>
   );
 }

@@ -7,6 +7,7 @@ import { PathLabel } from "../files/PathLabel";
 import { searchFiles } from "../files/search";
 import { useWorkdir } from "../folders/useWorkdir";
 import type { EngineChoice } from "../gen/patchbay/v2/engines_pb";
+import { t } from "../i18n/t";
 import { useSettled } from "../state/useSettled";
 import { matchCommands } from "./commands";
 import { completeMention, type Mention, mentionAt } from "./mention";
@@ -80,7 +81,7 @@ export function useMentions(
       return act !== undefined;
     },
     list: open && (
-      <div id={id} className="mentions" role="listbox" aria-label={mention ? "Files to mention" : "Commands"}>
+      <div id={id} className="mentions" role="listbox" aria-label={mention ? t("Files to mention") : t("Commands")}>
         {entries.map((entry, index) => (
           <button
             key={entry.key}

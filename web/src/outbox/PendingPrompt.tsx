@@ -3,6 +3,7 @@ import { type ReactNode, useState } from "react";
 import { useSession } from "../app/context";
 import { PromptEditor } from "../composer/PromptEditor";
 import type { ModelChoice } from "../engines/providers";
+import { t } from "../i18n/t";
 import { DormantFoot } from "../inbox/Dormant";
 import { useStore } from "../state/useStore";
 import { Problem } from "../ui/Problem";
@@ -21,30 +22,30 @@ export function PendingPrompt({ prompt, model }: { prompt: Prompt; model: ModelC
   const retry = (text: string): void => outbox.retry(prompt.id, { text, model: model ?? prompt.model });
   const discard = (
     <button type="button" className="button quiet" onClick={() => outbox.remove(prompt.id)}>
-      Discard
+      {t("Discard")}
     </button>
   );
-  const note = live ? prompt.note : "It will be sent when the connection is back.";
+  const note = live ? prompt.note : t("It will be sent when the connection is back.");
 
   if (editing) return <PromptEditor initial={prompt.text} onSend={retry} onClose={() => setEditing(false)} />;
   return (
     <div className="prompt">
       {prompt.files?.length ? <SentFiles files={prompt.files} /> : null}
       {prompt.text && (
-        <article className={`bubble ${prompt.stage}`} aria-label="Your message">
+        <article className={`bubble ${prompt.stage}`} aria-label={t("Your message")}>
           {prompt.text}
         </article>
       )}
       {prompt.stage === "refused" ? (
         <>
-          <Problem text={action.problem || `Not delivered. ${prompt.note}`} />
+          <Problem text={action.problem || t("Not delivered. {note}", { note: prompt.note })} />
           <div className="prompt-foot">
             {discard}
             <button type="button" className="button quiet" onClick={() => setEditing(true)}>
-              Edit
+              {t("Edit")}
             </button>
             <button type="button" className="button" onClick={() => action.run(async () => retry(prompt.text))}>
-              Retry
+              {t("Retry")}
             </button>
           </div>
         </>
@@ -54,7 +55,9 @@ export function PendingPrompt({ prompt, model }: { prompt: Prompt; model: ModelC
         <div className="prompt-foot">
           <span className="whereabouts" role="status">
             {prompt.stage === "device" ? <Smartphone /> : <Cloud />}
-            {prompt.stage === "device" ? `Saved on this device. ${note || "Sending…"}` : "At the gateway."}
+            {prompt.stage === "device"
+              ? t("Saved on this device. {note}", { note: note || t("Sending…") })
+              : t("At the gateway.")}
           </span>
           {prompt.stage === "device" && note && discard}
         </div>

@@ -2,6 +2,7 @@ import { CircleAlert, Clock } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAgent, useSession } from "../app/context";
 import { routeHash } from "../app/route";
+import { t } from "../i18n/t";
 import { useStore } from "../state/useStore";
 
 const PREVIEW_LENGTH = 80;
@@ -14,7 +15,7 @@ export function UnsentList(): ReactNode {
   if (stuck.length === 0) return null;
   return (
     <div>
-      <h2>Not delivered</h2>
+      <h2>{t("Not delivered")}</h2>
       <ul>
         {stuck.map(({ id, agentId, conversationId, text, files, stage }) => (
           <li key={id}>

@@ -1,4 +1,5 @@
 import type { ChatCommandUpdate } from "../gen/patchbay/v2/chat_pb";
+import { t } from "../i18n/t";
 import { describeError, isPassing } from "../link/errors";
 import type { Link } from "../link/link";
 import { askGateway, COMMAND_TIMEOUT_MS, onPush } from "../link/requests";
@@ -47,7 +48,9 @@ export class Outbox {
     checkSize(draft.text);
     this.reload();
     if (this.prompts.value.filter((prompt) => prompt.stage !== "gateway").length >= MAX_UNSENT_PROMPTS) {
-      throw new Error(`${MAX_UNSENT_PROMPTS} messages are already waiting on this device. Discard some first.`);
+      throw new Error(
+        t("{count} messages are already waiting on this device. Discard some first.", { count: MAX_UNSENT_PROMPTS }),
+      );
     }
     const id = randomId();
     const prompt: Prompt = { ...draft, id, requestId: id, createdAt: this.now(), stage: "device", runId: "", note: "" };
@@ -89,7 +92,7 @@ export class Outbox {
   }
 
   private enqueue(prompt: Prompt): void {
-    if (!this.save(prompt)) throw new Error("The message was not sent, because this browser's storage is full.");
+    if (!this.save(prompt)) throw new Error(t("The message was not sent, because this browser's storage is full."));
     this.sender.demand();
   }
 
@@ -129,14 +132,15 @@ export class Outbox {
     if (update.errorCode === "prompt_withdrawn") {
       this.remove(prompt.id);
     } else if (phase === "failed") {
-      this.refuse(prompt, update.message || update.errorCode || "The agent did not take the message.");
+      this.refuse(prompt, update.message || update.errorCode || t("The agent did not take the message."));
     } else if (update.conversationId && prompt.stage !== "refused") {
       this.change(prompt, { stage: "gateway", runId, conversationId: update.conversationId, note: "" });
     }
   }
 
   private expire(prompt: Prompt): void {
-    if (needsSending(prompt)) this.refuse(prompt, "Unconfirmed for a day. Check that it did not run before you retry.");
+    if (needsSending(prompt))
+      this.refuse(prompt, t("Unconfirmed for a day. Check that it did not run before you retry."));
     else this.remove(prompt.id);
   }
 
@@ -169,5 +173,7 @@ function needsSending(prompt: Prompt): boolean {
 
 function checkSize(text: string): void {
   if (new TextEncoder().encode(text).length <= MAX_PROMPT_BYTES) return;
-  throw new Error(`This message is over ${MAX_PROMPT_BYTES / 1024} KiB. Shorten it, or refer to a file instead.`);
+  throw new Error(
+    t("This message is over {size} KiB. Shorten it, or refer to a file instead.", { size: MAX_PROMPT_BYTES / 1024 }),
+  );
 }

@@ -1,3 +1,4 @@
+import { t } from "../i18n/t";
 import type { Queues } from "../queue/queues";
 import { type Stop, stopAll } from "../state/store";
 import type { Follower, Transcript } from "../transcript/follower";
@@ -42,5 +43,5 @@ function fateOf(prompt: Prompt, { stream, history }: Transcript): "arrived" | "o
   if (prompt.stage !== "gateway" || !history || Date.now() - prompt.createdAt < SETTLED_WITHIN_MS) return "on its way";
   // The page was away while the run's events aged out. Some agents save no run ids, so compare the text.
   if (history.turns.some((turn) => !turn.runId && turn.prompt === prompt.text)) return "arrived";
-  return { failure: "The gateway took this message, but it is not among the conversation's latest turns." };
+  return { failure: t("The gateway took this message, but it is not among the conversation's latest turns.") };
 }

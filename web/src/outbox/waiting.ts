@@ -1,4 +1,5 @@
 import type { InboxEntry } from "../gen/patchbay/v2/inbox_pb";
+import { t } from "../i18n/t";
 import type { Inbox } from "../inbox/inbox";
 import type { Stop } from "../state/store";
 import { MAX_REPEAT_AGE_MS, type Outbox } from "./outbox";
@@ -32,5 +33,5 @@ function follow(outbox: Outbox, prompt: Prompt, { state, started, message, runId
 
 function lose(outbox: Outbox, prompt: Prompt): void {
   if (Date.now() - prompt.createdAt <= MAX_REPEAT_AGE_MS) outbox.change(prompt, { waiting: false });
-  else outbox.refuse(prompt, "The gateway no longer lists this message. Check whether it ran before you retry.");
+  else outbox.refuse(prompt, t("The gateway no longer lists this message. Check whether it ran before you retry."));
 }

@@ -2,6 +2,7 @@ import { ChevronRight, RefreshCw } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { baseName } from "../folders/paths";
 import type { ManagedProcessRecord } from "../gen/patchbay/v2/automation_pb";
+import { t } from "../i18n/t";
 import { useFetched } from "../state/useFetched";
 import { revealHidden } from "../tools/arguments";
 import { formatMoment } from "../ui/format";
@@ -20,19 +21,19 @@ export function ProcessList(): ReactNode {
   const { value: list, problem } = useFetched(processes.list);
   const action = useAction();
   return (
-    <section className="previews-section" aria-label="Background commands">
+    <section className="previews-section" aria-label={t("Background commands")}>
       <div className="section-head">
-        <h2>Background commands</h2>
+        <h2>{t("Background commands")}</h2>
         {list?.some(({ running }) => !running) && (
           <button type="button" className="button quiet" onClick={() => action.run(() => processes.clearFinished())}>
-            Clear finished
+            {t("Clear finished")}
           </button>
         )}
       </div>
       <Problem text={action.problem} />
       {!list && <Pending problem={problem} />}
       {list?.length === 0 && (
-        <small>A command that an engine leaves running, such as a dev server, shows up here.</small>
+        <small>{t("A command that an engine leaves running, such as a dev server, shows up here.")}</small>
       )}
       {list && list.length > 0 && (
         <ul className="rows boxed">
@@ -49,7 +50,7 @@ function ProcessRow({ processes, record }: { processes: Processes; record: Manag
   const { id, label, command, cwd, running, exitCode, startedAt } = record;
   const [open, setOpen] = useState(false);
   const action = useAction();
-  const ended = exitCode === undefined || exitCode < 0 ? "Ended" : `Ended with code ${exitCode}`;
+  const ended = exitCode === undefined || exitCode < 0 ? t("Ended") : t("Ended with code {exitCode}", { exitCode });
   return (
     <li aria-label={command || label}>
       <div className="row process-row">
@@ -58,7 +59,7 @@ function ProcessRow({ processes, record }: { processes: Processes; record: Manag
           <span className="two-lines">
             <code className={open ? undefined : "truncate"}>{revealHidden(command || label)}</code>
             <small>
-              {running ? `Running since ${formatMoment(new Date(Number(startedAt)))}` : ended}
+              {running ? t("Running since {time}", { time: formatMoment(new Date(Number(startedAt))) }) : ended}
               {cwd && ` · ${baseName(cwd)}`}
             </small>
           </span>
@@ -71,7 +72,7 @@ function ProcessRow({ processes, record }: { processes: Processes; record: Manag
               disabled={action.busy}
               onClick={() => action.run(() => processes.stop(id))}
             >
-              Stop
+              {t("Stop")}
             </button>
           </div>
         )}
@@ -95,10 +96,15 @@ function Log({ processes, id }: { processes: Processes; id: string }): ReactNode
       <Scrollable className="tool-result">
         <pre ref={text} className="tool-text">
           {value.truncated && "…\n"}
-          {value.text || "No output."}
+          {value.text || t("No output.")}
         </pre>
       </Scrollable>
-      <IconButton className="small" label="Read the output again" icon={RefreshCw} onClick={() => log.invalidate()} />
+      <IconButton
+        className="small"
+        label={t("Read the output again")}
+        icon={RefreshCw}
+        onClick={() => log.invalidate()}
+      />
     </div>
   );
 }

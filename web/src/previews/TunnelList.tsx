@@ -3,6 +3,8 @@ import { type FormEvent, type ReactNode, useState } from "react";
 import { useSession } from "../app/context";
 import { pathKey } from "../folders/paths";
 import type { TunnelStatus } from "../gen/patchbay/v2/tunnels_pb";
+import { locales } from "../i18n/language";
+import { t } from "../i18n/t";
 import { useStore } from "../state/useStore";
 import { CopyButton } from "../ui/CopyButton";
 import { Field } from "../ui/Field";
@@ -19,9 +21,9 @@ export function TunnelList(): ReactNode {
   const tunnels = useStore(useSession().tunnels.byAgent).get(agentId)?.tunnels ?? [];
   const allowed = useGate("tunnels") === true;
   return (
-    <section className="previews-section" aria-label="Dev servers">
+    <section className="previews-section" aria-label={t("Dev servers")}>
       <div className="section-head">
-        <h2>Dev servers</h2>
+        <h2>{t("Dev servers")}</h2>
       </div>
       <GateNotice gate="tunnels" />
       {allowed && <ExposeForm />}
@@ -52,9 +54,9 @@ function ExposeForm(): ReactNode {
   return (
     <>
       <form className="expose" onSubmit={expose}>
-        <Field label="Port or address" placeholder="5173" inputMode="url" value={typed} onText={setTyped} />
+        <Field label={t("Port or address")} placeholder="5173" inputMode="url" value={typed} onText={setTyped} />
         <div className="field">
-          <label htmlFor="tunnel-lifetime">Expires</label>
+          <label htmlFor="tunnel-lifetime">{t("Expires")}</label>
           <select
             id="tunnel-lifetime"
             value={ttlSeconds}
@@ -68,11 +70,11 @@ function ExposeForm(): ReactNode {
           </select>
         </div>
         <button type="submit" className="button primary" disabled={action.busy || !typed.trim()}>
-          Expose
+          {t("Expose")}
         </button>
       </form>
       <small>
-        Gives a server on the agent's machine a link. Anyone who has that link can open it without signing in.
+        {t("Gives a server on the agent's machine a link. Anyone who has that link can open it without signing in.")}
       </small>
       <Problem text={action.problem} />
     </>
@@ -86,8 +88,8 @@ function TunnelRow({ tunnel, allowed }: { tunnel: TunnelStatus; allowed: boolean
   const { id: tunnelId, name, local, expiresAt } = tunnel;
   const target = tunnel.targetUrl.replace(/^http:\/\/|\/$/g, "");
   const health =
-    local?.status === "ok" ? "Answering" : local?.status === "failed" ? "Not answering" : "Not checked yet";
-  const expiry = new Date(Number(expiresAt) * 1000).toLocaleTimeString([], { timeStyle: "short" });
+    local?.status === "ok" ? t("Answering") : local?.status === "failed" ? t("Not answering") : t("Not checked yet");
+  const expiry = new Date(Number(expiresAt) * 1000).toLocaleTimeString(locales, { timeStyle: "short" });
   const change = (verb: "check" | "close") => (): void =>
     void action.run(() => changeTunnel(workspace, { action: verb, tunnelId }));
   return (
@@ -97,28 +99,28 @@ function TunnelRow({ tunnel, allowed }: { tunnel: TunnelStatus; allowed: boolean
         <span className="two-lines">
           <strong className="truncate">{name && name !== target ? `${name} (${target})` : target}</strong>
           <small title={local?.error}>
-            {health} · {expiresAt > 0 ? `expires at ${expiry}` : "never expires"}
+            {health} · {expiresAt > 0 ? t("expires at {time}", { time: expiry }) : t("never expires")}
           </small>
         </span>
         <div className="buttons">
           <IconButton
             className="small"
-            label="Check again"
+            label={t("Check again")}
             icon={RefreshCw}
             disabled={!allowed || action.busy}
             onClick={change("check")}
           />
-          {tunnel.slug && <CopyButton label="Copy link" text={url} />}
+          {tunnel.slug && <CopyButton label={t("Copy link")} text={url} />}
           <IconButton
             className="small"
-            label="Stop exposing"
+            label={t("Stop exposing")}
             icon={X}
             disabled={!allowed || action.busy}
             onClick={change("close")}
           />
           {tunnel.slug && (
             <a className="button" href={url} target="_blank" rel="noopener noreferrer">
-              Open <ExternalLink />
+              {t("Open")} <ExternalLink />
             </a>
           )}
         </div>

@@ -1,12 +1,13 @@
 import type { TunnelStatus } from "../gen/patchbay/v2/tunnels_pb";
+import { t } from "../i18n/t";
 import type { Workspace } from "../workspace/workspace";
 
 /** The lifetimes that an agent accepts. */
 export const LIFETIMES: [label: string, seconds: number][] = [
-  ["15 minutes", 900],
-  ["1 hour", 3600],
-  ["4 hours", 14_400],
-  ["Never", 0],
+  [t("15 minutes"), 900],
+  [t("1 hour"), 3600],
+  [t("4 hours"), 14_400],
+  [t("Never"), 0],
 ];
 export const DEFAULT_LIFETIME_SECONDS = 3600;
 

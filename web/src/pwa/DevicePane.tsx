@@ -1,6 +1,8 @@
 import { Bell, Download, LockOpen } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { useSession } from "../app/context";
+import { LanguagePicker } from "../i18n/LanguagePicker";
+import { t } from "../i18n/t";
 import { CodeBlock } from "../markdown/CodeBlock";
 import { useStore } from "../state/useStore";
 import { Problem } from "../ui/Problem";
@@ -11,12 +13,13 @@ import { askAndTurnOn, notificationStanding, type Standing, sendTest } from "./n
 import { endSubscription } from "./worker";
 
 const STANDINGS: Record<Standing, string> = {
-  insecure: "Notifications need HTTPS.",
-  unsupported:
+  insecure: t("Notifications need HTTPS."),
+  unsupported: t(
     "This browser cannot take notifications here. On an iPhone or iPad, install the app first and turn them on in it.",
-  blocked: "Notifications are blocked for this site. Allow them in the browser's settings, then come back.",
-  off: "Notifications are off on this device.",
-  on: "Notifications are on for this device.",
+  ),
+  blocked: t("Notifications are blocked for this site. Allow them in the browser's settings, then come back."),
+  off: t("Notifications are off on this device."),
+  on: t("Notifications are on for this device."),
 };
 
 /** Notifications and installing: what each browser sets up for itself. */
@@ -26,6 +29,9 @@ export function DevicePane(): ReactNode {
       {!isSecureContext && <HttpsHelp />}
       <Notifications />
       <Install />
+      <section className="card stack">
+        <LanguagePicker />
+      </section>
     </>
   );
 }
@@ -35,11 +41,13 @@ function HttpsHelp(): ReactNode {
     <section className="card stack" aria-label="HTTPS">
       <p className="notice">
         <LockOpen />
-        <span>This page came over plain HTTP, where browsers allow neither notifications nor installing the app.</span>
+        <span>
+          {t("This page came over plain HTTP, where browsers allow neither notifications nor installing the app.")}
+        </span>
       </p>
-      <p>With Tailscale, run this on the gateway's machine and open the address that it prints:</p>
+      <p>{t("With Tailscale, run this on the gateway's machine and open the address that it prints:")}</p>
       <CodeBlock language="" code={`tailscale serve --bg ${location.port || 7337}`} />
-      <p>With a domain name that points at that machine, Caddy gets a certificate by itself:</p>
+      <p>{t("With a domain name that points at that machine, Caddy gets a certificate by itself:")}</p>
       <CodeBlock language="" code={`caddy reverse-proxy --from patchbay.example.com --to :${location.port || 7337}`} />
     </section>
   );
@@ -64,20 +72,22 @@ function Notifications(): ReactNode {
     );
   };
   return (
-    <section className="card stack" aria-label="Notifications">
+    <section className="card stack" aria-label={t("Notifications")}>
       <h2>
-        <Bell /> Notifications
+        <Bell /> {t("Notifications")}
       </h2>
-      <p className="muted">You are told when a run needs an answer, ends or fails, unless someone is looking at it.</p>
+      <p className="muted">
+        {t("You are told when a run needs an answer, ends or fails, unless someone is looking at it.")}
+      </p>
       <p role="status">
-        {tested ? "The push service took the test. It should show in a moment." : standing && STANDINGS[standing]}
+        {tested ? t("The push service took the test. It should show in a moment.") : standing && STANDINGS[standing]}
       </p>
       <Problem text={action.problem} />
-      {standing === "off" && <div className="buttons">{button("Turn on", "primary", () => askAndTurnOn(api))}</div>}
+      {standing === "off" && <div className="buttons">{button(t("Turn on"), "primary", () => askAndTurnOn(api))}</div>}
       {standing === "on" && (
         <div className="buttons">
-          {button("Send a test", "", () => sendTest(api).then(() => setTested(true)))}
-          {button("Turn off", "", () => endSubscription(api))}
+          {button(t("Send a test"), "", () => sendTest(api).then(() => setTested(true)))}
+          {button(t("Turn off"), "", () => endSubscription(api))}
         </div>
       )}
     </section>
@@ -91,21 +101,21 @@ function Install(): ReactNode {
     void offer?.prompt();
     installOffer.set(undefined);
   };
-  let text = "Choose Install app or Add to Home Screen in the browser's menu. On an iPhone it is under Share.";
-  if (offer) text = "Patchbay can open in a window of its own, from an icon.";
-  if (installed) text = "This is the installed app.";
-  if (!isSecureContext) text = "Installing needs HTTPS.";
+  let text = t("Choose Install app or Add to Home Screen in the browser's menu. On an iPhone it is under Share.");
+  if (offer) text = t("Patchbay can open in a window of its own, from an icon.");
+  if (installed) text = t("This is the installed app.");
+  if (!isSecureContext) text = t("Installing needs HTTPS.");
   return (
-    <section className="card stack" aria-label="Install">
+    <section className="card stack" aria-label={t("Install")}>
       <h2>
-        <Download /> Install the app
+        <Download /> {t("Install the app")}
       </h2>
       <p>{text}</p>
-      <p className="muted">It picks up each new release of the gateway by itself.</p>
+      <p className="muted">{t("It picks up each new release of the gateway by itself.")}</p>
       {offer && (
         <div className="buttons">
           <button type="button" className="button primary" onClick={install}>
-            Install
+            {t("Install")}
           </button>
         </div>
       )}

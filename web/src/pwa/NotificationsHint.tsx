@@ -1,6 +1,7 @@
 import { BellOff } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { pageHash } from "../app/route";
+import { t } from "../i18n/t";
 import { notificationStanding, type Standing } from "./notifications";
 
 /** Leads to the notifications' page, unless they are on. */
@@ -12,7 +13,7 @@ export function NotificationsHint(): ReactNode {
     <a className="nav-item" href={pageHash("device")}>
       <BellOff className="muted" />
       <span className="muted">
-        {standing === "insecure" ? "Notifications need HTTPS." : "Notifications are off on this device."}
+        {standing === "insecure" ? t("Notifications need HTTPS.") : t("Notifications are off on this device.")}
       </span>
     </a>
   );

@@ -1,3 +1,4 @@
+import { t } from "../i18n/t";
 import type { Api } from "../link/api";
 import { asString } from "../state/json";
 import { registration, subscription } from "./worker";
@@ -16,7 +17,7 @@ export async function notificationStanding(): Promise<Standing> {
 /** Call it straight from a tap, or Safari will not ask. */
 export async function askAndTurnOn(api: Api): Promise<void> {
   if ((await Notification.requestPermission()) !== "granted")
-    throw new Error("The browser did not allow notifications.");
+    throw new Error(t("The browser did not allow notifications."));
   await Promise.race([navigator.serviceWorker.ready, new Promise((resolve) => setTimeout(resolve, WORKER_WAIT_MS))]);
   try {
     await turnOn(api);
@@ -31,7 +32,7 @@ export async function askAndTurnOn(api: Api): Promise<void> {
 export async function turnOn(api: Api): Promise<void> {
   const pushes = (await registration())?.pushManager;
   if (!pushes)
-    throw new Error("The browser refused the service worker. It needs a certificate that this device trusts.");
+    throw new Error(t("The browser refused the service worker. It needs a certificate that this device trusts."));
   const key = asString((await api("GET", "push/key")).public_key);
   const bytes = Uint8Array.from(atob(key.replaceAll("-", "+").replaceAll("_", "/")), (byte) => byte.charCodeAt(0));
   const old = await pushes.getSubscription();

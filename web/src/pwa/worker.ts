@@ -1,5 +1,6 @@
 // The page's side of the service worker. Over plain HTTP there is none.
 
+import { language } from "../i18n/language";
 import type { Api } from "../link/api";
 
 export function startWorker(): void {
@@ -10,7 +11,8 @@ export function startWorker(): void {
     if (typeof data === "string") location.hash = data;
   };
   // The page works without it, and the notifications page says if it is missing.
-  workers.register("sw.js").catch(() => undefined);
+  // A worker cannot read the stored choice, so its address tells it.
+  workers.register(language === "en" ? "sw.js" : `sw.js?language=${language}`).catch(() => undefined);
 }
 
 export async function registration(): Promise<ServiceWorkerRegistration | undefined> {

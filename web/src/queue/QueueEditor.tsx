@@ -1,6 +1,7 @@
 import { type ReactNode, useEffect } from "react";
 import { useAgent, useSession } from "../app/context";
 import { PromptEditor } from "../composer/PromptEditor";
+import { t } from "../i18n/t";
 import type { QueueEdit } from "./queues";
 
 interface QueueEditorProps {
@@ -25,8 +26,8 @@ export function QueueEditor({ conversationId, edit, onClose }: QueueEditorProps)
   return (
     <PromptEditor
       initial={edit.text}
-      hint="It does not start while you edit it."
-      verb="Save"
+      hint={t("It does not start while you edit it.")}
+      verb={t("Save")}
       onSend={(text) => queues.endEdit(agentId, conversationId, edit, text)}
       onClose={onClose}
     />

@@ -2,6 +2,7 @@ import "./queue.css";
 import { Clock, Pencil, X } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { useAgent, useSession } from "../app/context";
+import { t } from "../i18n/t";
 import { whenReachable } from "../link/requests";
 import { Needs } from "../signin/Needs";
 import { useStore } from "../state/useStore";
@@ -26,9 +27,9 @@ export function QueuedPrompts({ conversationId }: { conversationId: string }): R
   if (edit) return <QueueEditor conversationId={conversationId} edit={edit} onClose={() => setEdit(undefined)} />;
   if (items.length === 0) return null;
   return (
-    <section className="queue" aria-label="Waiting on the machine">
+    <section className="queue" aria-label={t("Waiting on the machine")}>
       <h2>
-        <Clock /> Waiting on the machine
+        <Clock /> {t("Waiting on the machine")}
       </h2>
       <ol>
         {items.map(({ id, preview }) => (
@@ -38,22 +39,22 @@ export function QueuedPrompts({ conversationId }: { conversationId: string }): R
               <button
                 type="button"
                 className="button quiet"
-                title="Stop the current run and start this one"
+                title={t("Stop the current run and start this one")}
                 disabled={action.busy}
                 onClick={() => action.run(() => queues.runNow(agentId, conversationId, id))}
               >
-                Run now
+                {t("Run now")}
               </button>
               <IconButton
                 className="small"
-                label="Edit queued message"
+                label={t("Edit queued message")}
                 icon={Pencil}
                 disabled={action.busy}
                 onClick={() => action.run(async () => setEdit(await queues.beginEdit(agentId, conversationId, id)))}
               />
               <IconButton
                 className="small"
-                label="Remove from queue"
+                label={t("Remove from queue")}
                 icon={X}
                 disabled={action.busy}
                 onClick={() => action.run(() => queues.remove(agentId, conversationId, id))}

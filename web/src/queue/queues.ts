@@ -1,5 +1,6 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import type { ChatQueueRequestSchema, ChatQueueResponse } from "../gen/patchbay/v2/chat_pb";
+import { t } from "../i18n/t";
 import { RequestError } from "../link/errors";
 import type { Link } from "../link/link";
 import { askAgent, COMMAND_TIMEOUT_MS, onPush } from "../link/requests";
@@ -93,7 +94,7 @@ export class Queues {
     const reply = await askAgent(this.link, agentId, { case: "chatQueue", value }, "chatQueueResp", COMMAND_TIMEOUT_MS);
     if (reply.accepted) return reply;
     const settled = reply.errorCode === "not_found";
-    throw new RequestError("agent", settled ? "This is no longer waiting." : reply.message || reply.errorCode);
+    throw new RequestError("agent", settled ? t("This is no longer waiting.") : reply.message || reply.errorCode);
   }
 
   private take(agentId: string, conversationId: string, snapshotJson: string): void {

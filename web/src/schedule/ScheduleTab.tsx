@@ -1,6 +1,8 @@
 import { History } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useWorkdir } from "../folders/useWorkdir";
+import { Sentence } from "../i18n/Sentence";
+import { t } from "../i18n/t";
 import { NewButton } from "../settings/Form";
 import { Row } from "../settings/Row";
 import type { AgentData } from "../settings/useAgentData";
@@ -19,7 +21,11 @@ interface ScheduleTabProps {
   onLeave(): void;
 }
 
-const LAST_RUN = { running: "It is running.", done: "The last run went well.", failed: "The last run failed." };
+const LAST_RUN = {
+  running: t("It is running."),
+  done: t("The last run went well."),
+  failed: t("The last run failed."),
+};
 
 export function ScheduleTab({ schedule: { value, problem, change }, onLeave }: ScheduleTabProps): ReactNode {
   const workdir = useWorkdir();
@@ -34,7 +40,7 @@ export function ScheduleTab({ schedule: { value, problem, change }, onLeave }: S
     const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
     return (
       <TaskForm
-        title={task ? "Edit task" : "Add a task"}
+        title={task ? t("Edit task") : t("Add a task")}
         initial={task?.fields ?? readFields({ type: "prompt", cron: "0 0 9 * * *", timeZone, workdir })}
         onSave={(fields) =>
           apply(
@@ -49,7 +55,7 @@ export function ScheduleTab({ schedule: { value, problem, change }, onLeave }: S
   if (open) return <TaskResults task={open} onBack={() => setOpenId("")} onLeave={onLeave} />;
   return (
     <div className="stack">
-      <p className="muted">A task runs on the agent's machine at the times that you set, with no page open.</p>
+      <p className="muted">{t("A task runs on the agent's machine at the times that you set, with no page open.")}</p>
       <ul className="rows">
         {value.tasks.map((task) => (
           <Row
@@ -63,7 +69,7 @@ export function ScheduleTab({ schedule: { value, problem, change }, onLeave }: S
             actions={
               <IconButton
                 className="small"
-                label={`Results of ${task.fields.name}`}
+                label={t("Results of {name}", { name: task.fields.name })}
                 icon={History}
                 onClick={() => setOpenId(task.id)}
               />
@@ -71,10 +77,13 @@ export function ScheduleTab({ schedule: { value, problem, change }, onLeave }: S
           />
         ))}
       </ul>
-      <NewButton label="New task" onClick={() => setEditing({})} />
+      <NewButton label={t("New task")} onClick={() => setEditing({})} />
       {!gateOpen && (
         <p className="muted">
-          To let a task run a command, start the agent with <code>--allow terminal</code>.
+          <Sentence
+            phrase="To let a task run a command, start the agent with {flag}."
+            values={{ flag: <code>--allow terminal</code> }}
+          />
         </p>
       )}
     </div>
@@ -82,6 +91,6 @@ export function ScheduleTab({ schedule: { value, problem, change }, onLeave }: S
 }
 
 function describe({ enabled, nextRunAt, last, fields }: Task): string {
-  const next = nextRunAt > 0 ? `The next run is on ${formatRun(nextRunAt)}.` : fields.cron;
-  return `${enabled ? next : "It is switched off."} ${last ? LAST_RUN[last.state] : ""}`;
+  const next = nextRunAt > 0 ? t("The next run is on {time}.", { time: formatRun(nextRunAt) }) : fields.cron;
+  return `${enabled ? next : t("It is switched off.")} ${last ? LAST_RUN[last.state] : ""}`;
 }

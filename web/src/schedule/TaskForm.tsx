@@ -2,6 +2,7 @@ import "../engines/engines.css";
 import { type ReactNode, useMemo, useState } from "react";
 import { useAgent, useSession } from "../app/context";
 import { ModelField } from "../engines/ModelField";
+import { t } from "../i18n/t";
 import { Form } from "../settings/Form";
 import { Fetched } from "../state/fetched";
 import { asNumber } from "../state/json";
@@ -37,24 +38,24 @@ export function TaskForm({ title, initial, onSave, onClose }: TaskFormProps): Re
 
   return (
     <Form title={title} onSave={save} onClose={onClose}>
-      <Field label="Name" required value={task.name} onText={(name) => set({ name })} />
+      <Field label={t("Name")} required value={task.name} onText={(name) => set({ name })} />
       {(gateOpen || initial.type === "bash") && (
         <ChoiceField
-          label="Action"
+          label={t("Action")}
           value={task.type}
           choices={[
-            ["prompt", "Send a prompt"],
-            ["bash", "Run a command"],
+            ["prompt", t("Send a prompt")],
+            ["bash", t("Run a command")],
           ]}
           onChoose={(type) => set({ type })}
         />
       )}
       {task.type === "prompt" && (
         <>
-          <LongField label="Prompt" required rows={3} value={task.prompt} onText={(prompt) => set({ prompt })} />
+          <LongField label={t("Prompt")} required rows={3} value={task.prompt} onText={(prompt) => set({ prompt })} />
           <ModelField
-            label="Answered by"
-            unset="The default model"
+            label={t("Answered by")}
+            unset={t("The default model")}
             value={task.selectedModel}
             onChoose={(selectedModel) => set({ selectedModel })}
           />
@@ -63,7 +64,7 @@ export function TaskForm({ title, initial, onSave, onClose }: TaskFormProps): Re
       {task.type === "bash" && (
         <>
           <LongField
-            label="Command"
+            label={t("Command")}
             required
             rows={3}
             autoCapitalize="off"
@@ -73,7 +74,7 @@ export function TaskForm({ title, initial, onSave, onClose }: TaskFormProps): Re
             onText={(script) => set({ script })}
           />
           <Field
-            label="Time limit in seconds"
+            label={t("Time limit in seconds")}
             type="number"
             required
             min={1}
@@ -84,31 +85,31 @@ export function TaskForm({ title, initial, onSave, onClose }: TaskFormProps): Re
       )}
       <div className="field-pair">
         <ChoiceField
-          label="Repeat"
+          label={t("Repeat")}
           value={repeat?.days ?? ""}
-          choices={[...REPEATS, ["", "By a cron expression"]]}
+          choices={[...REPEATS, ["", t("By a cron expression")]]}
           onChoose={chooseRepeat}
         />
         {repeat ? (
           <Field
-            label="Time"
+            label={t("Time")}
             type="time"
             required
             value={repeat.time}
             onText={(time) => setRepeat({ ...repeat, time })}
           />
         ) : (
-          <Field label="Cron expression" required value={task.cron} onText={(cron) => set({ cron })} />
+          <Field label={t("Cron expression")} required value={task.cron} onText={(cron) => set({ cron })} />
         )}
       </div>
       <Field
-        label="Time zone"
-        placeholder="The machine's own"
+        label={t("Time zone")}
+        placeholder={t("The machine's own")}
         value={task.timeZone}
         onText={(timeZone) => set({ timeZone })}
       />
       <NextRun cron={cron} timeZone={task.timeZone.trim()} />
-      <Field label="Folder" value={task.workdir} onText={(workdir) => set({ workdir })} />
+      <Field label={t("Folder")} value={task.workdir} onText={(workdir) => set({ workdir })} />
     </Form>
   );
 }
@@ -127,7 +128,7 @@ function NextRun(typed: { cron: string; timeZone: string }): ReactNode {
   const next = asNumber(value?.nextRunAt);
   return (
     <small className={problem ? "danger-text" : undefined} role="status">
-      {problem || (next > 0 ? `The next run is on ${formatRun(next)}, your time.` : "\u00a0")}
+      {problem || (next > 0 ? t("The next run is on {time}, your time.", { time: formatRun(next) }) : "\u00a0")}
     </small>
   );
 }

@@ -2,6 +2,7 @@ import { Check, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAgent } from "../app/context";
 import { routeHash } from "../app/route";
+import { t } from "../i18n/t";
 import { useAgentData } from "../settings/useAgentData";
 import { Pending } from "../ui/Pending";
 import { Problem } from "../ui/Problem";
@@ -26,26 +27,26 @@ export function TaskResults({ task, onBack, onLeave }: TaskResultsProps): ReactN
       <h3>{task.fields.name}</h3>
       <div className="buttons">
         <button type="button" className="button quiet" onClick={onBack}>
-          All tasks
+          {t("All tasks")}
         </button>
         <button type="button" className="button" disabled={action.busy || !value?.length} onClick={ask("clear_runs")}>
-          Clear results
+          {t("Clear results")}
         </button>
         <button type="button" className="button primary" disabled={action.busy} onClick={ask("run_now")}>
-          Run now
+          {t("Run now")}
         </button>
       </div>
       <Problem text={action.problem} />
       {!value && <Pending problem={problem} />}
-      {value?.length === 0 && <p className="muted">This task has no results yet.</p>}
-      <ul className="rows" aria-label="Results">
+      {value?.length === 0 && <p className="muted">{t("This task has no results yet.")}</p>}
+      <ul className="rows" aria-label={t("Results")}>
         {value?.map(({ id, startedAt, state, output, error, conversationId }) => (
           <li key={id}>
             <div className="task-result">
               <ResultState state={state} /> <time>{formatRun(startedAt)}</time>
               {conversationId && (
                 <a href={routeHash({ agentId, conversationId })} onClick={onLeave}>
-                  Open conversation
+                  {t("Open conversation")}
                 </a>
               )}
             </div>
@@ -60,6 +61,6 @@ export function TaskResults({ task, onBack, onLeave }: TaskResultsProps): ReactN
 
 function ResultState({ state }: Pick<TaskResult, "state">): ReactNode {
   if (state === "running") return <Spinner />;
-  if (state === "failed") return <X className="danger-text" role="img" aria-label="Failed" />;
-  return <Check className="success-text" role="img" aria-label="Done" />;
+  if (state === "failed") return <X className="danger-text" role="img" aria-label={t("Failed")} />;
+  return <Check className="success-text" role="img" aria-label={t("Done")} />;
 }

@@ -1,11 +1,14 @@
+import { locales } from "../i18n/language";
+import { t } from "../i18n/t";
+
 // The common schedules, so that most people never write a cron expression.
 
 /** A repeat is the day, month and weekday fields that it stands for. */
 export const REPEATS: [days: string, text: string][] = [
-  ["* * *", "Every day"],
-  ["* * 1-5", "Every weekday"],
-  ["* * 1", "Every Monday"],
-  ["1 * *", "On the first of each month"],
+  ["* * *", t("Every day")],
+  ["* * 1-5", t("Every weekday")],
+  ["* * 1", t("Every Monday")],
+  ["1 * *", t("On the first of each month")],
 ];
 
 /** The repeat and the time of day, as HH:MM, of an expression that is one of them. */
@@ -28,5 +31,5 @@ export function withSeconds(cron: string): string {
 
 /** A moment in the reader's own zone. */
 export function formatRun(at: number): string {
-  return new Date(at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  return new Date(at).toLocaleString(locales, { dateStyle: "medium", timeStyle: "short" });
 }

@@ -1,3 +1,4 @@
+import { t } from "../i18n/t";
 import type { Link } from "../link/link";
 import { askAgent } from "../link/requests";
 import { asNumber, asObject, asObjects, asString, type JsonObject, parseJson } from "../state/json";
@@ -59,7 +60,7 @@ export async function readSchedule(link: Link, agentId: string): Promise<Schedul
 /** Makes one step on top of the tasks as they were last read. */
 export async function applyStep(link: Link, agentId: string, { revision }: Schedule, op: JsonObject): Promise<void> {
   const { status } = await manageCron(link, agentId, "cron_apply", "", { baseRevision: revision, ops: [op] });
-  if (status !== "ok") throw new Error("The tasks were just changed on another device. Try again.");
+  if (status !== "ok") throw new Error(t("The tasks were just changed on another device. Try again."));
 }
 
 export async function listResults(link: Link, agentId: string, taskId: string): Promise<TaskResult[]> {

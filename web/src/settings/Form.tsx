@@ -1,5 +1,6 @@
 import { Plus } from "lucide-react";
 import { type FormEvent, type ReactNode, useEffect, useRef } from "react";
+import { t } from "../i18n/t";
 import { Problem } from "../ui/Problem";
 import { useAction } from "../ui/useAction";
 
@@ -26,10 +27,10 @@ export function Form({ title, onSave, onClose, children }: FormProps): ReactNode
       <Problem text={action.problem} />
       <div className="buttons">
         <button type="button" className="button" onClick={onClose}>
-          Cancel
+          {t("Cancel")}
         </button>
         <button type="submit" className="button primary" disabled={action.busy}>
-          Save
+          {t("Save")}
         </button>
       </div>
     </form>

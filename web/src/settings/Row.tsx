@@ -1,5 +1,6 @@
 import { Pencil, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { t } from "../i18n/t";
 import { IconButton } from "../ui/IconButton";
 import { Problem } from "../ui/Problem";
 import { useAction } from "../ui/useAction";
@@ -29,7 +30,7 @@ export function Row({ name, detail, on, onSwitch, onEdit, onRemove, actions, chi
           <label className="check">
             <input
               type="checkbox"
-              aria-label={`Use ${name}`}
+              aria-label={t("Use {name}", { name })}
               checked={on}
               disabled={action.busy}
               onChange={({ target: { checked } }) => action.run(() => onSwitch(checked))}
@@ -43,10 +44,10 @@ export function Row({ name, detail, on, onSwitch, onEdit, onRemove, actions, chi
         {confirming && onRemove ? (
           <>
             <button type="button" className="button" onClick={() => setConfirming(false)}>
-              Keep
+              {t("Keep")}
             </button>
             <button type="button" className="button danger" disabled={action.busy} onClick={() => action.run(onRemove)}>
-              Remove
+              {t("Remove")}
             </button>
           </>
         ) : (
@@ -55,7 +56,7 @@ export function Row({ name, detail, on, onSwitch, onEdit, onRemove, actions, chi
             {onEdit && (
               <IconButton
                 className="small"
-                label={`Edit ${name}`}
+                label={t("Edit {name}", { name })}
                 icon={Pencil}
                 onClick={() => action.run(async () => onEdit())}
               />
@@ -63,7 +64,7 @@ export function Row({ name, detail, on, onSwitch, onEdit, onRemove, actions, chi
             {onRemove && (
               <IconButton
                 className="small"
-                label={`Remove ${name}`}
+                label={t("Remove {name}", { name })}
                 icon={Trash2}
                 onClick={() => setConfirming(true)}
               />

@@ -2,6 +2,7 @@ import "./settings.css";
 import { type ReactNode, useState } from "react";
 import { useAgent } from "../app/context";
 import { EnginesTab } from "../engines/EnginesTab";
+import { t } from "../i18n/t";
 import { MemoryTab } from "../memory/MemoryTab";
 import { listMemories } from "../memory/memories";
 import { ScheduleTab } from "../schedule/ScheduleTab";
@@ -21,12 +22,12 @@ export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
   const schedule = useAgentData(readSchedule);
   const [selected, setSelected] = useState("engines");
   const tabs = [
-    { id: "engines", content: "Engines", page: <EnginesTab /> },
-    { id: "skills", content: "Skills", page: <SkillsTab skills={skills} />, lacking: skills.unsupported },
-    { id: "memory", content: "Memory", page: <MemoryTab memories={memories} />, lacking: memories.unsupported },
+    { id: "engines", content: t("Engines"), page: <EnginesTab /> },
+    { id: "skills", content: t("Skills"), page: <SkillsTab skills={skills} />, lacking: skills.unsupported },
+    { id: "memory", content: t("Memory"), page: <MemoryTab memories={memories} />, lacking: memories.unsupported },
     {
       id: "schedule",
-      content: "Schedule",
+      content: t("Schedule"),
       page: <ScheduleTab schedule={schedule} onLeave={onClose} />,
       lacking: schedule.unsupported,
     },
@@ -34,13 +35,14 @@ export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
   const tab = tabs.find(({ id }) => id === selected) ?? tabs[0];
 
   return (
-    <Dialog title="Agent settings" className="settings" onClose={onClose}>
-      <Tabs label="Settings" className="settings-tabs" tabs={tabs} selected={tab?.id} onSelect={setSelected} />
+    <Dialog title={t("Agent settings")} className="settings" onClose={onClose}>
+      <Tabs label={t("Settings")} className="settings-tabs" tabs={tabs} selected={tab?.id} onSelect={setSelected} />
       <div key={tab?.id} className="settings-page" role="tabpanel" aria-label={tab?.content}>
         {tab?.page}
       </div>
       <div className="agent-id">
-        <small>Agent id</small> <code>{agent.id}</code> <CopyButton label="Copy the agent id" text={agent.id} />
+        <small>{t("Agent id")}</small> <code>{agent.id}</code>{" "}
+        <CopyButton label={t("Copy the agent id")} text={agent.id} />
       </div>
     </Dialog>
   );

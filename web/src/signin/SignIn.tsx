@@ -1,5 +1,8 @@
 import "./signin.css";
 import { type FormEvent, type ReactNode, useState } from "react";
+import { LanguagePicker } from "../i18n/LanguagePicker";
+import { Sentence } from "../i18n/Sentence";
+import { t } from "../i18n/t";
 import { describeError } from "../link/errors";
 import { Field } from "../ui/Field";
 import { Logo } from "../ui/Logo";
@@ -34,26 +37,30 @@ export function SignIn({ refusal, onToken, onPair }: SignInProps): ReactNode {
     <main className="centered signin">
       <form className="card" onSubmit={submit}>
         <Logo size={44} />
-        <h1>Sign in to Patchbay</h1>
+        <h1>{t("Sign in to Patchbay")}</h1>
         <p className="muted">
-          Open the link that <code>patchbay</code> printed when it started, or paste it here.
+          <Sentence
+            phrase="Open the link that {command} printed when it started, or paste it here."
+            values={{ command: <code>patchbay</code> }}
+          />
         </p>
-        <Field label="Token or sign-in link" type="password" value={pasted} onText={setPasted} autoFocus />
+        <Field label={t("Token or sign-in link")} type="password" value={pasted} onText={setPasted} autoFocus />
         <Problem text={problem} />
         <button type="submit" className="button primary">
-          Sign in
+          {t("Sign in")}
         </button>
         <button type="button" className="button quiet" onClick={() => onPair("")}>
-          Use a pairing code
+          {t("Use a pairing code")}
         </button>
+        <LanguagePicker />
       </form>
     </main>
   );
 }
 
 function describeRefusal(reason: string): string {
-  if (reason === "unauthorized") return "The gateway did not accept this token. Check it and try again.";
-  return `The gateway did not accept this token: ${reason}.`;
+  if (reason === "unauthorized") return t("The gateway did not accept this token. Check it and try again.");
+  return t("The gateway did not accept this token: {reason}.", { reason });
 }
 
 export function Connecting({ failing, onCancel }: { failing: boolean; onCancel(): void }): ReactNode {
@@ -61,15 +68,15 @@ export function Connecting({ failing, onCancel }: { failing: boolean; onCancel()
     <main className="centered signin">
       <Logo size={44} />
       <h1 className="connecting">
-        <Spinner /> Connecting…
+        <Spinner /> {t("Connecting…")}
       </h1>
       {failing && (
         <>
           <p className="muted" role="status">
-            The gateway does not answer yet. If it is behind a proxy, the proxy must pass WebSockets on.
+            {t("The gateway does not answer yet. If it is behind a proxy, the proxy must pass WebSockets on.")}
           </p>
           <button type="button" className="button" onClick={onCancel}>
-            Sign out
+            {t("Sign out")}
           </button>
         </>
       )}

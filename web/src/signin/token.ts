@@ -1,3 +1,5 @@
+import { t } from "../i18n/t";
+
 export const MAX_TOKEN_LENGTH = 4096;
 
 /** The token in a sign-in URL, or in just its fragment. */
@@ -21,7 +23,8 @@ export function pairingCodeInUrl(url: string): string | undefined {
 export function readPastedToken(pasted: string): string {
   const text = pasted.replace(/[\u200B-\u200D\u2060\uFEFF]/g, "").trim();
   const token = tokenInUrl(text) ?? text;
-  if (!token) throw new Error("Paste the token or the sign-in link first.");
-  if (token.length > MAX_TOKEN_LENGTH) throw new Error(`A token has at most ${MAX_TOKEN_LENGTH} characters.`);
+  if (!token) throw new Error(t("Paste the token or the sign-in link first."));
+  if (token.length > MAX_TOKEN_LENGTH)
+    throw new Error(t("A token has at most {count} characters.", { count: MAX_TOKEN_LENGTH }));
   return token;
 }

@@ -1,5 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { useAgent, useSession } from "../app/context";
+import { Sentence } from "../i18n/Sentence";
+import { t } from "../i18n/t";
 import { Form, NewButton } from "../settings/Form";
 import { Row } from "../settings/Row";
 import type { AgentData } from "../settings/useAgentData";
@@ -44,9 +46,13 @@ export function SkillsTab({ skills: { value, problem, change } }: { skills: Agen
       if (choice && !draft.overwrite) await use(asString(name) || draft.name, true);
     };
     return (
-      <Form title={draft.overwrite ? "Edit skill" : "Add a skill"} onSave={save} onClose={() => setDraft(undefined)}>
+      <Form
+        title={draft.overwrite ? t("Edit skill") : t("Add a skill")}
+        onSave={save}
+        onClose={() => setDraft(undefined)}
+      >
         <Field
-          label="Name"
+          label={t("Name")}
           required
           readOnly={draft.overwrite}
           placeholder="release-notes"
@@ -54,14 +60,14 @@ export function SkillsTab({ skills: { value, problem, change } }: { skills: Agen
           onText={(name) => setDraft({ ...draft, name })}
         />
         <Field
-          label="When to use it"
+          label={t("When to use it")}
           required
-          placeholder="I ask for release notes"
+          placeholder={t("I ask for release notes")}
           value={draft.description}
           onText={(description) => setDraft({ ...draft, description })}
         />
         <LongField
-          label="Instructions"
+          label={t("Instructions")}
           required
           rows={10}
           value={draft.body}
@@ -73,7 +79,9 @@ export function SkillsTab({ skills: { value, problem, change } }: { skills: Agen
   return (
     <div className="stack">
       <p className="muted">
-        A skill is a set of instructions for one kind of task. Every engine is told of those that are switched on.
+        {t(
+          "A skill is a set of instructions for one kind of task. Every engine is told of those that are switched on.",
+        )}
       </p>
       <ul className="rows">
         {value.skills.map((skill) => (
@@ -91,11 +99,14 @@ export function SkillsTab({ skills: { value, problem, change } }: { skills: Agen
         ))}
       </ul>
       <NewButton
-        label="New skill"
+        label={t("New skill")}
         onClick={() => setDraft({ name: "", description: "", body: "", overwrite: false })}
       />
       <p className="muted">
-        You can also put a folder with a <code>SKILL.md</code> in <code>{value.folder}</code>.
+        <Sentence
+          phrase="You can also put a folder with a {file} in {folder}."
+          values={{ file: <code>SKILL.md</code>, folder: <code>{value.folder}</code> }}
+        />
       </p>
     </div>
   );

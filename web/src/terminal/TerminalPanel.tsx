@@ -4,6 +4,8 @@ import { PencilLine, Plus, Speech, SquareTerminal, Trash2 } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { useSession } from "../app/context";
 import { baseName } from "../folders/paths";
+import { Sentence } from "../i18n/Sentence";
+import { t } from "../i18n/t";
 import { dialGateway } from "../link/socket";
 import { useFetched } from "../state/useFetched";
 import { Confirm } from "../ui/Confirm";
@@ -72,10 +74,10 @@ function Terminals(): ReactNode {
   if (!list) return <Pending problem={problem} />;
   if (!selected) {
     return (
-      <Hero icon={SquareTerminal} title={`A shell in ${baseName(workspace.workdir)}`}>
-        <p className="muted">It keeps running when you close this page, and any of your devices can join it.</p>
+      <Hero icon={SquareTerminal} title={t("A shell in {folder}", { folder: baseName(workspace.workdir) })}>
+        <p className="muted">{t("It keeps running when you close this page, and any of your devices can join it.")}</p>
         <button type="button" className="button primary" disabled={action.busy} onClick={create}>
-          New terminal
+          {t("New terminal")}
         </button>
         <Problem text={action.problem} />
       </Hero>
@@ -89,22 +91,22 @@ function Terminals(): ReactNode {
   return (
     <>
       <div className="toolbar">
-        <Tabs label="Terminals" className="terminal-tabs" tabs={tabs} selected={id} onSelect={select} />
-        <IconButton className="small" label="New terminal" icon={Plus} disabled={action.busy} onClick={create} />
+        <Tabs label={t("Terminals")} className="terminal-tabs" tabs={tabs} selected={id} onSelect={select} />
+        <IconButton className="small" label={t("New terminal")} icon={Plus} disabled={action.busy} onClick={create} />
         <IconButton
           className="small"
-          label="Rename terminal"
+          label={t("Rename terminal")}
           icon={PencilLine}
           onClick={() => setDialog({ type: "rename", id, title })}
         />
         <IconButton
           className="small"
-          label="Screen reader mode"
+          label={t("Screen reader mode")}
           icon={Speech}
           aria-pressed={readAloud}
           onClick={toggleReadAloud}
         />
-        <IconButton className="small" label="Close terminal" icon={Trash2} onClick={close} />
+        <IconButton className="small" label={t("Close terminal")} icon={Trash2} onClick={close} />
       </div>
       <Problem text={action.problem} />
       {list
@@ -121,9 +123,9 @@ function Terminals(): ReactNode {
         ))}
       {dialog?.type === "rename" && (
         <NameDialog
-          title="Rename terminal"
-          label="Name"
-          verb="Rename"
+          title={t("Rename terminal")}
+          label={t("Name")}
+          verb={t("Rename")}
           initial={dialog.title}
           maxLength={MAX_TITLE_LENGTH}
           onName={(name) => sessions.rename(dialog.id, name)}
@@ -132,12 +134,15 @@ function Terminals(): ReactNode {
       )}
       {dialog?.type === "close" && (
         <Confirm
-          title="Close terminal"
-          verb="End the shell"
+          title={t("Close terminal")}
+          verb={t("End the shell")}
           onConfirm={() => sessions.close(dialog.id)}
           onClose={dismiss}
         >
-          Whatever runs in <strong>{dialog.title}</strong> will be stopped, and its output forgotten.
+          <Sentence
+            phrase="Whatever runs in {name} will be stopped, and its output forgotten."
+            values={{ name: <strong>{dialog.title}</strong> }}
+          />
         </Confirm>
       )}
     </>

@@ -1,5 +1,6 @@
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
 import type { TerminalSession } from "../gen/patchbay/v2/terminal_pb";
+import { t } from "../i18n/t";
 import { useShown } from "../state/useFetched";
 import { useStore } from "../state/useStore";
 import { Spinner } from "../ui/Spinner";
@@ -54,9 +55,9 @@ function Status({ screen, session }: { screen: Screen; session: TerminalSession 
   return (
     <p className="terminal-status" role="status">
       {status.state === "waiting" && <Spinner />}
-      {status.state === "waiting" && "Connecting…"}
+      {status.state === "waiting" && t("Connecting…")}
       {status.state === "refused" && status.reason}
-      {status.state === "live" && `The shell ended with code ${session.exitCode}.`}
+      {status.state === "live" && t("The shell ended with code {exitCode}.", { exitCode: session.exitCode })}
     </p>
   );
 }

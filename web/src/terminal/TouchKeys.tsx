@@ -8,16 +8,17 @@ import {
   TextCursorInput,
 } from "lucide-react";
 import { type FormEvent, type MouseEvent, type ReactNode, useRef } from "react";
+import { t } from "../i18n/t";
 import { useStoreNow } from "../state/useStore";
 import { IconButton } from "../ui/IconButton";
 import { type Arrow, arrowKey, straighten } from "./keys";
 import type { Screen } from "./screen";
 
-const ARROWS: [Arrow, LucideIcon][] = [
-  ["Left", ArrowLeft],
-  ["Down", ArrowDown],
-  ["Up", ArrowUp],
-  ["Right", ArrowRight],
+const ARROWS: [arrow: Arrow, label: string, icon: LucideIcon][] = [
+  ["Left", t("Left"), ArrowLeft],
+  ["Down", t("Down"), ArrowDown],
+  ["Up", t("Up"), ArrowUp],
+  ["Right", t("Right"), ArrowRight],
 ];
 
 /** Keeps the focus in the input line, and so the keyboard open. */
@@ -57,20 +58,20 @@ export function TouchKeys({ screen }: { screen: Screen }): ReactNode {
 
   return (
     <div className="touch-keys">
-      <div className="key-row" role="toolbar" aria-label="Keys">
+      <div className="key-row" role="toolbar" aria-label={t("Keys")}>
         {key("Esc", () => flush("\x1b"))}
         {key("Tab", () => flush("\t"))}
         {key("Ctrl", toggleCtrl, "Ctrl", ctrl)}
         {key("Ctrl-C", () => screen.type("\x03"), "^C")}
-        {ARROWS.map(([arrow, Icon]) =>
-          key(arrow, () => flush(arrowKey(arrow, screen.applicationArrows, ctrl)), <Icon />),
+        {ARROWS.map(([arrow, label, Icon]) =>
+          key(label, () => flush(arrowKey(arrow, screen.applicationArrows, ctrl)), <Icon />),
         )}
       </div>
       <form className="input-line" onSubmit={submit}>
         <input
           ref={input}
-          aria-label="Input line"
-          placeholder={ctrl ? "Type a letter to send with Ctrl" : "Type a command"}
+          aria-label={t("Input line")}
+          placeholder={ctrl ? t("Type a letter to send with Ctrl") : t("Type a command")}
           autoCapitalize="off"
           autoComplete="off"
           enterKeyHint="send"
@@ -78,12 +79,12 @@ export function TouchKeys({ screen }: { screen: Screen }): ReactNode {
           onKeyDown={({ key, currentTarget }) => key === "Backspace" && !currentTarget.value && screen.type("\x7f")}
         />
         <IconButton
-          label="Type without Enter"
+          label={t("Type without Enter")}
           icon={TextCursorInput}
           onMouseDown={keepFocus}
           onClick={() => flush("")}
         />
-        <IconButton label="Enter" icon={CornerDownLeft} className="enter" type="submit" onMouseDown={keepFocus} />
+        <IconButton label={t("Enter")} icon={CornerDownLeft} className="enter" type="submit" onMouseDown={keepFocus} />
       </form>
     </div>
   );

@@ -1,6 +1,7 @@
 import { FitAddon } from "@xterm/addon-fit";
 import { type IFunctionIdentifier, Terminal } from "@xterm/xterm";
 import type { TerminalSession } from "../gen/patchbay/v2/terminal_pb";
+import { t } from "../i18n/t";
 import { type Stop, Store, stopAll } from "../state/store";
 import { Attachment, type Size } from "./attachment";
 import { Backlog, MAX_ROWS, SCROLLBACK_LINES } from "./backlog";
@@ -13,6 +14,10 @@ const SMALLEST: Size = { cols: 20, rows: 6 };
 const LARGEST: Size = { cols: 400, rows: MAX_ROWS };
 /** A shell draws its prompt again on each resize, so a window that is being dragged waits until it rests. */
 const RESIZE_PAUSE_MS = 80;
+
+// What xterm.js itself says to a screen reader.
+Terminal.strings.promptLabel = t("Terminal input");
+Terminal.strings.tooMuchOutput = t("Too much output to announce, navigate to rows manually to read");
 
 /** The sequences with which a program asks a terminal who it is, where its cursor is and what it can do. */
 const QUESTIONS: IFunctionIdentifier[] = [

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { t } from "../i18n/t";
 import { Dialog } from "./Dialog";
 import { Problem } from "./Problem";
 import { useAction } from "./useAction";
@@ -22,7 +23,7 @@ export function Confirm({ title, verb, onConfirm, onClose, children }: ConfirmPr
         <Problem text={action.problem} />
         <div className="buttons">
           <button type="button" className="button" onClick={onClose}>
-            Cancel
+            {t("Cancel")}
           </button>
           <button type="button" className="button danger" disabled={action.busy} onClick={confirm}>
             {verb}

@@ -1,5 +1,6 @@
 import { Check, Copy } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
+import { t } from "../i18n/t";
 import { IconButton } from "./IconButton";
 
 const CONFIRM_MS = 1500;
@@ -13,7 +14,7 @@ export function CopyButton({ label, text }: { label: string; text: string }): Re
   }, [copied]);
   const onClick = async (): Promise<void> => setCopied(await copy(text));
   return (
-    <IconButton className="small" label={copied ? "Copied" : label} icon={copied ? Check : Copy} onClick={onClick} />
+    <IconButton className="small" label={copied ? t("Copied") : label} icon={copied ? Check : Copy} onClick={onClick} />
   );
 }
 

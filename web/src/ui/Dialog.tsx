@@ -1,5 +1,6 @@
 import { X } from "lucide-react";
 import { type ReactNode, useEffect, useRef } from "react";
+import { t } from "../i18n/t";
 import { IconButton } from "./IconButton";
 
 interface DialogProps {
@@ -25,7 +26,7 @@ export function Dialog({ title, className = "", onClose, children }: DialogProps
     <dialog ref={dialog} className={`dialog ${className}`} aria-label={title} onClose={onClose}>
       <div className="dialog-head">
         <h2>{title}</h2>
-        <IconButton label="Close" icon={X} onClick={onClose} />
+        <IconButton label={t("Close")} icon={X} onClick={onClose} />
       </div>
       {children}
     </dialog>

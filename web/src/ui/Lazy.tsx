@@ -1,4 +1,5 @@
 import { type ReactNode, Suspense } from "react";
+import { t } from "../i18n/t";
 import { Boundary } from "./Boundary";
 import { Pending } from "./Pending";
 import { Problem } from "./Problem";
@@ -13,9 +14,9 @@ interface LazyProps {
 export function Lazy({ overlay, children }: LazyProps): ReactNode {
   const failed = (
     <div className={overlay ? "pending stack afloat card" : "pending stack"}>
-      <Problem text="This part of the page could not be loaded." />
+      <Problem text={t("This part of the page could not be loaded.")} />
       <button type="button" className="button" onClick={() => location.reload()}>
-        Reload
+        {t("Reload")}
       </button>
     </div>
   );

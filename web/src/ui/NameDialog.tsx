@@ -1,4 +1,5 @@
 import { type FormEvent, type ReactNode, useState } from "react";
+import { t } from "../i18n/t";
 import { Dialog } from "./Dialog";
 import { Field } from "./Field";
 import { Problem } from "./Problem";
@@ -30,7 +31,7 @@ export function NameDialog({ title, verb, initial = "", onName, onClose, ...fiel
         <Problem text={action.problem} />
         <div className="buttons">
           <button type="button" className="button" onClick={onClose}>
-            Cancel
+            {t("Cancel")}
           </button>
           <button type="submit" className="button primary" disabled={action.busy || !text.trim()}>
             {verb}

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { t } from "../i18n/t";
 import { Problem } from "./Problem";
 import { Spinner } from "./Spinner";
 
@@ -10,7 +11,7 @@ export function Pending({ problem = "" }: { problem?: string }): ReactNode {
         <Problem text={problem} />
       ) : (
         <p className="progress">
-          <Spinner /> Loading…
+          <Spinner /> {t("Loading…")}
         </p>
       )}
     </div>

@@ -2,6 +2,7 @@ import "./uploads.css";
 import { CircleAlert, FileText, Paperclip, RotateCcw, X } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import type { DraftFile } from "../composer/draft";
+import { t } from "../i18n/t";
 import { formatSize } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
 
@@ -11,7 +12,7 @@ export function AttachButton({ onFiles }: { onFiles(files: File[]): void }): Rea
     <>
       <IconButton
         className="round attach"
-        label="Attach files"
+        label={t("Attach files")}
         icon={Paperclip}
         onClick={() => input.current?.click()}
       />
@@ -40,25 +41,32 @@ interface DraftFilesProps {
 export function DraftFiles({ files, onRetry, onRemove }: DraftFilesProps): ReactNode {
   if (files.length === 0) return null;
   return (
-    <ul className="attachments" aria-label="Files to send">
+    <ul className="attachments" aria-label={t("Files to send")}>
       {files.map((file) => (
         <li key={file.id} className={`attachment ${file.state}`}>
           {file.state === "failed" ? <CircleAlert /> : <Thumbnail source={file.source} />}
           <span className="attachment-text">
             <span className="truncate">{file.name}</span>
-            {file.state === "uploading" && <progress aria-label={`Uploading ${file.name}`} value={file.progress} />}
+            {file.state === "uploading" && (
+              <progress aria-label={t("Uploading {name}", { name: file.name })} value={file.progress} />
+            )}
             {file.state === "staged" && <small>{formatSize(file.attachment.sizeBytes)}</small>}
             {file.state === "failed" && <small role="alert">{file.problem}</small>}
           </span>
           {file.state === "failed" && (
             <IconButton
               className="small"
-              label={`Retry ${file.name}`}
+              label={t("Retry {name}", { name: file.name })}
               icon={RotateCcw}
               onClick={() => onRetry(file.id)}
             />
           )}
-          <IconButton className="small" label={`Remove ${file.name}`} icon={X} onClick={() => onRemove(file.id)} />
+          <IconButton
+            className="small"
+            label={t("Remove {name}", { name: file.name })}
+            icon={X}
+            onClick={() => onRemove(file.id)}
+          />
         </li>
       ))}
     </ul>

@@ -3,6 +3,7 @@ import { FileText, Image } from "lucide-react";
 import { type ReactNode, use, useMemo, useState } from "react";
 import { SessionContext, useAgent, useSession } from "../app/context";
 import { useWorkdir } from "../folders/useWorkdir";
+import { t } from "../i18n/t";
 import { askAgent } from "../link/requests";
 import { Fetched } from "../state/fetched";
 import { useFetched } from "../state/useFetched";
@@ -17,7 +18,7 @@ export function SentFiles({ files }: { files: Attachment[] }): ReactNode {
   const [opened, setOpened] = useState<Attachment>();
   return (
     <>
-      <ul className="attachments" aria-label="Attached files">
+      <ul className="attachments" aria-label={t("Attached files")}>
         {files.map((file) => (
           <li key={file.relativePath}>
             {canOpen && file.kind === "image" ? (

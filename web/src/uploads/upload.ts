@@ -1,3 +1,4 @@
+import { t } from "../i18n/t";
 import { asObject, asString, parseJson } from "../state/json";
 import { type Attachment, readAttachments } from "./attachment";
 
@@ -38,5 +39,7 @@ export function readUploadReply(status: number, body: string): Attachment {
   const [staged] = readAttachments(files);
   if (staged) return staged;
   const reason = asString(error) || (Array.isArray(skipped) ? asString(skipped[0]) : "");
-  throw new Error(reason || (status === 0 ? "The connection was lost." : `The upload failed with status ${status}.`));
+  throw new Error(
+    reason || (status === 0 ? t("The connection was lost.") : t("The upload failed with status {status}.", { status })),
+  );
 }

@@ -2,13 +2,15 @@ import { Lock } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAgent } from "../app/context";
 import type { Gates } from "../engines/settings";
+import { Sentence } from "../i18n/Sentence";
+import { t } from "../i18n/t";
 import { useScope } from "../signin/Needs";
 import { useStore } from "../state/useStore";
 
 const SHUT: Record<keyof Gates, string> = {
-  terminal: "The terminal is off on this agent.",
-  git: "Git is read-only on this agent.",
-  tunnels: "Previews are off on this agent.",
+  terminal: t("The terminal is off on this agent."),
+  git: t("Git is read-only on this agent."),
+  tunnels: t("Previews are off on this agent."),
 };
 
 /** Undefined until the agent has said. A token that cannot read the settings learns of a shut gate by its refusal. */
@@ -24,8 +26,11 @@ export function GateNotice({ gate }: { gate: keyof Gates }): ReactNode {
     <p className="notice" role="status">
       <Lock />
       <span>
-        <strong>{SHUT[gate]}</strong> To change that, start it with <code>--allow {gate}</code>. A LiveAgent desktop has
-        the switch in its Remote settings.
+        <strong>{SHUT[gate]}</strong>{" "}
+        <Sentence
+          phrase="To change that, start it with {flag}. A LiveAgent desktop has the switch in its Remote settings."
+          values={{ flag: <code>--allow {gate}</code> }}
+        />
       </span>
     </p>
   );

@@ -16,6 +16,7 @@ import { navigate, redirect, useRoute } from "../app/navigation";
 import type { Panel } from "../app/route";
 import { FilesPanel } from "../files/FilesPanel";
 import { useWorkdir } from "../folders/useWorkdir";
+import { t } from "../i18n/t";
 import { PreviewsPanel } from "../previews/PreviewsPanel";
 import { Needs } from "../signin/Needs";
 import { ShownContext } from "../state/useFetched";
@@ -31,10 +32,10 @@ const GitPanel = lazy(async () => ({ default: (await import("../git/GitPanel")).
 const TerminalPanel = lazy(async () => ({ default: (await import("../terminal/TerminalPanel")).TerminalPanel }));
 
 const TABS: Record<Panel, { name: string; icon: LucideIcon }> = {
-  files: { name: "Files", icon: Files },
+  files: { name: t("Files"), icon: Files },
   git: { name: "Git", icon: GitBranch },
-  terminal: { name: "Terminal", icon: SquareTerminal },
-  previews: { name: "Previews", icon: Globe },
+  terminal: { name: t("Terminal"), icon: SquareTerminal },
+  previews: { name: t("Previews"), icon: Globe },
 };
 
 interface WorkspacePanelsProps {
@@ -64,28 +65,32 @@ export function WorkspacePanels({ panel, open, wide, onWide }: WorkspacePanelsPr
   return (
     <>
       <div className="workspace-head">
-        <Tabs label="Workspace" className="panel-tabs" tabs={tabs} selected={panel} onSelect={select} />
+        <Tabs label={t("Workspace")} className="panel-tabs" tabs={tabs} selected={panel} onSelect={select} />
         <IconButton
           className="widen"
-          label={wide ? "Show the chat too" : "Fill the page"}
+          label={wide ? t("Show the chat too") : t("Fill the page")}
           icon={wide ? Minimize2 : Maximize2}
           onClick={() => onWide(!wide)}
         />
-        <IconButton label="Close workspace" icon={X} onClick={() => navigate({ ...route, panel: undefined })} />
+        <IconButton label={t("Close workspace")} icon={X} onClick={() => navigate({ ...route, panel: undefined })} />
       </div>
       {!(live && agent.online) && (
         <p className="notice banner" role="status">
           <Unplug />
-          <span>{live ? `${agent.name} is offline.` : "The connection is lost."} This catches up when it is back.</span>
+          <span>
+            {live
+              ? t("{name} is offline. This catches up when it is back.", { name: agent.name })
+              : t("The connection is lost. This catches up when it is back.")}
+          </span>
         </p>
       )}
       {workdir ? (
         <FolderPanels key={workdir} workdir={workdir} shown={open ? panel : undefined} onSelect={select} />
       ) : (
         <div className="pending">
-          <Needs scope="write" otherwise={<p className="muted">Open a conversation to work in its folder.</p>}>
+          <Needs scope="write" otherwise={<p className="muted">{t("Open a conversation to work in its folder.")}</p>}>
             <button type="button" className="button" onClick={chooseFolder}>
-              Choose a folder
+              {t("Choose a folder")}
             </button>
           </Needs>
         </div>

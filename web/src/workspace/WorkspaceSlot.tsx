@@ -3,6 +3,7 @@ import { lazy, type ReactNode, useEffect, useState } from "react";
 import { useSession } from "../app/context";
 import { navigate, usePanelCoversChat, useRoute } from "../app/navigation";
 import type { Panel } from "../app/route";
+import { t } from "../i18n/t";
 import { Lazy } from "../ui/Lazy";
 import { usePanels } from "./panels";
 
@@ -22,7 +23,7 @@ export function WorkspaceButton(): ReactNode {
   };
   return (
     <button type="button" className="button workspace-button" aria-expanded={Boolean(route.panel)} onClick={toggle}>
-      <PanelRight /> <span>Workspace</span>
+      <PanelRight /> <span>{t("Workspace")}</span>
     </button>
   );
 }
@@ -44,10 +45,10 @@ export function WorkspaceSlot({ panel: asked }: { panel: Panel | undefined }): R
     <section
       className={wide ? "workspace wide" : "workspace"}
       role={alone ? "main" : "complementary"}
-      aria-label="Workspace"
+      aria-label={t("Workspace")}
       hidden={!panel}
     >
-      {alone && <h1 className="visually-hidden">Workspace</h1>}
+      {alone && <h1 className="visually-hidden">{t("Workspace")}</h1>}
       <Lazy>
         <WorkspacePanels panel={last} open={panel !== undefined} wide={wide} onWide={setWide} />
       </Lazy>
