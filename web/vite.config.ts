@@ -20,8 +20,14 @@ export default defineConfig({
     license: { fileName: "licenses.txt" },
     rolldownOptions: {
       input: { index: "index.html", sw: "worker/sw.ts" },
-      // A service worker keeps its name, and serves only what lies beneath it.
-      output: { entryFileNames: ({ name }) => (name === "sw" ? "sw.js" : "assets/[name]-[hash].js") },
+      output: {
+        // A service worker keeps its name, and serves only what lies beneath it.
+        entryFileNames: ({ name }) => (name === "sw" ? "sw.js" : "assets/[name]-[hash].js"),
+        // With a top-level await the bundler stops merging chunks, and the page would start from some seventy files.
+        codeSplitting: {
+          groups: [{ name: "start", tags: ["$initial"], test: (id) => !/\/worker\/\w+\.ts$/.test(id) }],
+        },
+      },
     },
   },
   server: {
