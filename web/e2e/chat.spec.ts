@@ -156,6 +156,7 @@ test("a finished answer is left untouched by the next run", async ({ patchbay, m
   await chat.addEndpoint(model.url);
   await chat.send("first");
   (await model.next()).end("A **finished** answer");
+  await expect(chat.answers.getByRole("strong")).toHaveText("finished");
   await chat.expectIdle();
   const changes = await chat.answers.evaluateHandle((answer) => {
     const seen = { count: 0, answer };
