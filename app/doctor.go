@@ -1,31 +1,30 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/patchbay/patchbay/adapters/adminclient"
-	"github.com/patchbay/patchbay/adapters/datadir"
-	"github.com/patchbay/patchbay/adapters/gormstore"
 	"github.com/patchbay/patchbay/adapters/probe"
+	"github.com/patchbay/patchbay/domain/agents"
+	"github.com/patchbay/patchbay/domain/engines"
 )
 
 // DoctorConfig is the settings of the Patchbay to examine.
 type DoctorConfig struct {
-	Data       DataFolder
+	Data DataFolder
+	// InPostgres says that a gateway runs here although its data is not in Data.
+	InPostgres bool
 	GatewayURL string
 	// Token is tried on the gateway. If there is none, TokenErr says why.
 	Token    string
 	TokenErr error
-	// AgentID, Engines and Version are as in AgentConfig.
+	// AgentID, Allow, Engines and Version are as in AgentConfig.
 	AgentID string
+	Allow   string
 	Engines []string
 	Version string
 }
@@ -37,7 +36,11 @@ func Doctor(ctx context.Context, cfg DoctorConfig, out io.Writer) error {
 	if err != nil {
 		return fmt.Errorf("--gateway: %w", err)
 	}
-	d := &doctor{DoctorConfig: cfg, out: out}
+	gates, err := AgentConfig{Allow: cfg.Allow}.gates()
+	if err != nil {
+		return err
+	}
+	d := &doctor{DoctorConfig: cfg, gates: gates, out: out, hasGateway: cfg.InPostgres}
 	d.checkData(ctx)
 	d.checkGateway(ctx, base)
 	d.checkEngines(ctx)
@@ -52,6 +55,7 @@ func Doctor(ctx context.Context, cfg DoctorConfig, out io.Writer) error {
 
 type doctor struct {
 	DoctorConfig
+	gates    agents.Gates
 	out      io.Writer
 	failures int
 
@@ -59,6 +63,7 @@ type doctor struct {
 	hasGateway, hasAgent bool
 	storedID             string
 	storedSettings       []byte
+	storedEngines        []engines.Definition
 }
 
 func (d *doctor) say(verdict, check, finding, fix string) {
@@ -81,121 +86,4 @@ func (d *doctor) fail(check string, err error, fix string) {
 		finding, fix = failure.What, failure.Fix
 	}
 	d.say("FAIL", check, finding, fix)
-}
-
-func (d *doctor) checkData(ctx context.Context) {
-	const check = "data folder"
-	dir, before := d.Data.Dir, d.failures
-	if err := datadir.CheckWritable(dir); err != nil {
-		d.fail(check, err, "")
-		return
-	}
-	entries, err := d.Data.entries()
-	if errors.Is(err, errHeldByWASI) {
-		d.hasGateway = true
-		d.skip(check, "a WASI gateway is running on "+dir+", so its databases cannot be read")
-		return
-	} else if err != nil {
-		d.fail(check, err, "give the --data-dir and --agent-db that Patchbay runs with")
-		return
-	}
-	var sound []string
-	for _, entry := range entries {
-		d.checkPrivate(entry)
-		if entry.IsDatabase && d.checkDatabase(ctx, entry.Path) {
-			sound = append(sound, filepath.Base(entry.Path))
-		}
-	}
-	switch {
-	case d.failures > before:
-	case len(sound) == 0:
-		d.pass(check, dir+" can be written, and has no data yet")
-	default:
-		d.pass(check, dir+" can be written, and these are whole: "+strings.Join(sound, ", "))
-	}
-}
-
-func (d *doctor) checkPrivate(entry datadir.Entry) {
-	isSecret := entry.IsDatabase || filepath.Base(entry.Path) == "token"
-	if info, err := os.Stat(entry.Path); isSecret && err == nil && info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
-		d.warn("data folder", entry.Path+" is open to other users", "chmod 600 "+shellWord(entry.Path))
-	}
-}
-
-func (d *doctor) checkDatabase(ctx context.Context, path string) (sound bool) {
-	err, fix := gormstore.Verify(ctx, path), "stop Patchbay, move the folder aside and run patchbay restore"
-	switch name := filepath.Base(path); {
-	case name != "agent.db":
-		if d.hasGateway = true; strings.HasSuffix(name, ".journal.db") {
-			fix = "stop the gateway and delete this file; agents keep the history"
-		}
-	case err == nil:
-		d.hasAgent = true
-		d.storedID, d.storedSettings, err = gormstore.PeekAgent(ctx, path)
-	}
-	if err != nil {
-		d.fail("data folder", fmt.Errorf("%s: %w", path, err), fix)
-	}
-	return err == nil
-}
-
-func (d *doctor) checkGateway(ctx context.Context, base string) {
-	gateway := probe.Remote(base)
-	if err := gateway.Reach(ctx); err != nil {
-		d.fail("gateway", err, "")
-		d.skip("credential", "it needs the gateway")
-		d.skip("WebSocket", "it needs the gateway")
-		return
-	}
-	switch err := gateway.Ready(ctx); {
-	case errors.Is(err, probe.ErrCannotTell):
-		d.pass("gateway", base+" answers")
-	case err != nil:
-		d.fail("gateway", err, "")
-	default:
-		d.pass("gateway", base+" answers, and can store")
-	}
-	switch {
-	case d.Token == "":
-		d.fail("credential", cmp.Or(d.TokenErr, errors.New("there is no token; give one with --token-file")), "")
-	// The agent inside up has a way in of its own.
-	case d.AgentID != "" || strings.HasPrefix(d.Token, "agt_") || d.hasAgent && !d.hasGateway:
-		d.checkAgentToken(ctx, gateway)
-	default:
-		d.checkViewerToken(ctx, gateway)
-	}
-	if err := gateway.Upgrade(ctx); err != nil {
-		d.fail("WebSocket", err, "")
-	} else {
-		d.pass("WebSocket", "a browser's upgrade is accepted, and frames pass both ways")
-	}
-}
-
-func (d *doctor) checkAgentToken(ctx context.Context, gateway probe.Gateway) {
-	id := cmp.Or(d.AgentID, d.storedID)
-	if id == "" {
-		d.fail("credential", errors.New("this is an agent's token, and no agent has run here"), "give the --agent-id that it was issued for")
-		return
-	}
-	switch err := gateway.SignInAgent(ctx, id, d.Token); {
-	case errors.Is(err, probe.ErrCannotTell):
-		d.skip("credential", "this gateway cannot check an agent's token; the agent's log says if it is refused")
-	case err != nil:
-		d.fail("credential", err, "")
-	default:
-		d.pass("credential", "the token admits agent "+id)
-	}
-}
-
-func (d *doctor) checkViewerToken(ctx context.Context, gateway probe.Gateway) {
-	switch online, err := gateway.SignIn(ctx, d.Token); {
-	case err != nil:
-		d.fail("credential", err, "")
-	case online < 0:
-		d.pass("credential", "the token is accepted, though it may not read")
-	case online == 0:
-		d.warn("credential", "the token is accepted, but no agent is online", "start one with the command that patchbay agents add prints")
-	default:
-		d.pass("credential", fmt.Sprintf("the token is accepted; agents online: %d", online))
-	}
 }

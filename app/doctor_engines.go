@@ -7,6 +7,7 @@ import (
 
 	"github.com/patchbay/patchbay/adapters/acp"
 	"github.com/patchbay/patchbay/adapters/openai"
+	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/settings"
 )
 
@@ -27,8 +28,9 @@ func (d *doctor) checkEngines(ctx context.Context) {
 		d.fail(check, fmt.Errorf("read the agent's settings: %w", err), "restore agent.db from a backup")
 		return
 	}
+	d.offerDefined(programs)
 	providers := stored.Providers(programs.Installed())
-	if len(providers) == 0 {
+	if len(providers)+len(d.storedEngines) == 0 {
 		d.warn(check, "there is none, so chat will not work",
 			"put an ACP agent such as Gemini CLI on PATH, give --engine NAME=COMMAND, or add an endpoint in the web UI")
 	}
@@ -42,6 +44,22 @@ func (d *doctor) checkEngines(ctx context.Context) {
 			d.warn(check, provider.Name+" is of a type that cannot answer", "add it again as an OpenAI-compatible endpoint")
 		}
 	}
+}
+
+// offerDefined adds the commands that browsers have defined. Like the agent, it runs none while the terminal's gate is shut.
+func (d *doctor) offerDefined(programs *acp.Engine) {
+	if !d.gates.Any(agents.GateTerminal) {
+		for _, defined := range d.storedEngines {
+			d.skip("engine", defined.Name+" was added in the web UI; give --allow terminal to try it")
+		}
+		return
+	}
+	for _, defined := range d.storedEngines {
+		if _, err := programs.Check(defined); err != nil {
+			d.fail("engine", fmt.Errorf("%s: %w", defined.Name, err), "install the program, or correct the command under Agent settings in the web UI")
+		}
+	}
+	programs.Define(d.storedEngines)
 }
 
 func (d *doctor) checkProgram(ctx context.Context, programs *acp.Engine, provider settings.Provider) {

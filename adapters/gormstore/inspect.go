@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"gorm.io/gorm"
+
+	"github.com/patchbay/patchbay/ports"
 )
 
 // reading opens any SQLite file without locking out, migrating or changing what may be running on it.
@@ -39,14 +41,7 @@ func Verify(ctx context.Context, path string) error {
 // gateway cannot share its files, so Snapshot and Verify could see half a commit.
 func HeldByWASI(journalPath string) bool { return hasPulse(journalPath + lockSuffix) }
 
-// PeekAgent returns the id and settings in an agent's file, also while the agent runs.
-func PeekAgent(ctx context.Context, path string) (id string, settings []byte, err error) {
-	err = reading(ctx, path, func(db *gorm.DB) (err error) {
-		store := &AgentStore{db: db}
-		if id, err = store.AgentID(ctx); err == nil {
-			settings, err = store.Settings(ctx)
-		}
-		return err
-	})
-	return id, settings, err
+// PeekAgent lets read see the settings in an agent's file, also while the agent runs. Any write fails.
+func PeekAgent(ctx context.Context, path string, read func(ports.SettingsStore) error) error {
+	return reading(ctx, path, func(db *gorm.DB) error { return read(&AgentStore{db: db}) })
 }

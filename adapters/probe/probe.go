@@ -134,7 +134,7 @@ func (g Gateway) Ready(ctx context.Context) error {
 		}
 	}
 	if slices.Sort(failing); len(failing) > 0 {
-		return Failure{"the gateway runs, but these do not work: " + strings.Join(failing, ", "), "its log has the cause; look for a full disk or a database that is down"}
+		return Failure{"the gateway runs, but these do not work: " + strings.Join(failing, ", "), "its log has the cause; look for a full disk, or a database or NATS server that is down"}
 	}
 	return nil
 }

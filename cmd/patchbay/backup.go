@@ -1,12 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/urfave/cli/v3"
@@ -15,47 +13,6 @@ import (
 )
 
 const standardStream = "-"
-
-// dataSettings find the data of a Patchbay that was started with the same flags and variables.
-type dataSettings struct{ dir, agentDB, database string }
-
-func (s *dataSettings) flags() []cli.Flag {
-	s.dir = usualDataDir()
-	return []cli.Flag{
-		text("data-dir", &s.dir, "the data is in `DIR`", "DATA_DIR"),
-		text("agent-db", &s.agentDB, "the credentials' `FILE`, if not gateway.db in the data folder", "AGENT_DB"),
-		text("database", &s.database, "the gateway's SQLite `FILE` or PostgreSQL URL; it wins over --agent-db"),
-	}
-}
-
-func (s *dataSettings) inPostgres() bool {
-	return strings.Contains(s.database, "://") || strings.Contains(s.database, "=")
-}
-
-func (s *dataSettings) folder() app.DataFolder {
-	if s.inPostgres() {
-		return app.DataFolder{Dir: s.dir}
-	}
-	return app.DataFolder{Dir: s.dir, Database: cmp.Or(s.database, s.agentDB)}
-}
-
-// usualDataDir is that of up and agent, unless only that of serve exists.
-func usualDataDir() string {
-	base, err := os.UserConfigDir()
-	if err != nil {
-		return ""
-	}
-	own, ofServe := filepath.Join(base, "patchbay"), filepath.Join(base, "liveagent")
-	if !exists(own) && exists(filepath.Join(ofServe, "gateway.db")) {
-		return ofServe
-	}
-	return own
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
 
 func backupCommand() *cli.Command {
 	var settings dataSettings
@@ -69,7 +26,7 @@ func backupCommand() *cli.Command {
 			var names []string
 			data := settings.folder()
 			switch file := c.Args().First(); {
-			case settings.inPostgres():
+			case namesPostgres(settings.database):
 				return errors.New("this gateway keeps its data in PostgreSQL: back it up with pg_dump")
 			case c.Args().Len() != 1:
 				return errors.New("usage: patchbay backup FILE")

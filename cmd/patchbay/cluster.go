@@ -23,13 +23,18 @@ func (s *clusterSettings) flags(g *app.GatewayConfig) []cli.Flag {
 }
 
 func (s *clusterSettings) apply(g *app.GatewayConfig) (err error) {
-	if strings.Contains(s.database, "://") || strings.Contains(s.database, "=") {
+	if namesPostgres(s.database) {
 		g.Database = ""
 		g.PostgresURL, err = postgresURL(s.database)
 	} else {
 		g.Database = cmp.Or(s.database, g.Database)
 	}
 	return err
+}
+
+// namesPostgres also holds for a mistyped URL or a keyword string, which must not become a file's name with a password in it.
+func namesPostgres(database string) bool {
+	return strings.Contains(database, "://") || strings.Contains(database, "=")
 }
 
 func postgresURL(given string) (string, error) {
@@ -45,15 +50,17 @@ func copyCommand() *cli.Command {
 	var gateway app.GatewayConfig
 	var target string
 	return &cli.Command{
-		Name:        "copy-store",
-		Usage:       "copy a stopped gateway's agents, tokens and journal into an empty PostgreSQL database",
-		Description: "Example:\n\n   patchbay copy-store --data-dir data --database postgres://patchbay@db/patchbay",
+		Name:  "copy-store",
+		Usage: "copy a stopped gateway's agents, tokens, devices and journal into an empty PostgreSQL database",
 		Flags: []cli.Flag{
 			common.dataDirFlag("liveagent", "DATA_DIR"),
 			text("agent-db", &gateway.Database, "the credentials' `FILE`, if not gateway.db in the data folder", "AGENT_DB"),
 			text("database", &target, "the postgres:// `URL` to copy to"),
 		},
 		Action: func(ctx context.Context, c *cli.Command) (err error) {
+			if c.Args().Present() {
+				return errors.New("copy-store takes only flags; give the folder with --data-dir and the URL with --database")
+			}
 			if gateway.PostgresURL, err = postgresURL(target); err != nil {
 				return err
 			}

@@ -60,13 +60,14 @@ func doctorCommand() *cli.Command {
 			text("token", &common.token, "the `TOKEN` to try, if not the one that up keeps", "TOKEN"),
 			text("token-file", &common.tokenFile, "read the token from `FILE`"),
 			text("agent-id", &doctor.AgentID, "try the token for the agent with this `ID`"),
+			checked(text("allow", &doctor.Allow, "the agent's `FEATURES`; with terminal, also try the commands that were added in the web UI"), app.CheckAllow),
 			&cli.StringSliceFlag{Name: "engine", Destination: &doctor.Engines, Sources: variables("engine"), Usage: "also try this ACP program, as `'NAME=COMMAND ARGS'`"},
 		}, data.flags(), listeningFlags(&local)),
 		Action: func(ctx context.Context, c *cli.Command) (err error) {
 			if c.Args().Present() {
 				return errors.New("doctor takes only flags; give a gateway's URL with --gateway")
 			}
-			doctor.Data = data.folder()
+			doctor.Data, doctor.InPostgres = data.folder(), namesPostgres(data.database)
 			if common.dataDir = doctor.Data.Dir; common.dataDir == "" {
 				return errNoHome
 			}

@@ -47,6 +47,39 @@ func TestDoctorPassesAHealthyUpAndNamesEachBrokenEngine(t *testing.T) {
 	}
 }
 
+func TestDoctorTriesEnginesFromTheWebUIOnlyThroughTheirGate(t *testing.T) {
+	t.Parallel()
+	home, removed := t.TempDir(), filepath.Join(t.TempDir(), "removed")
+	must(t, os.WriteFile(removed, nil, 0o700))
+	up := launch(t, home, nil, "up", "--token", token, "--http-addr", anyPort, "--agent-id", agentID)
+	up.await("agent connected")
+	v := viewer{link: dial(t, "ws://"+up.address()+"/ws/v2")}
+	v.write(&pb.WebClientFrame{Payload: &pb.WebClientFrame_Hello{Hello: &pb.ClientHello{ProtocolVersion: 2, Token: token}}})
+	relay := func(request *pb.GatewayEnvelope) {
+		v.ask(&pb.WebClientFrame{Payload: &pb.WebClientFrame_AgentRequest{AgentRequest: request}})
+		v.answer()
+	}
+	// The answer tells the gateway of the gate, if nothing has yet.
+	relay(&pb.GatewayEnvelope{Payload: &pb.GatewayEnvelope_SettingsGet{SettingsGet: &pb.SettingsGetRequest{}}})
+	for _, engine := range []string{acptest.Command("Added", acptest.Loads), "Gone=" + removed} {
+		name, command, _ := strings.Cut(engine, "=")
+		define := &pb.EngineRequest{Action: "define", Definition: &pb.EngineDefinition{Name: name, Command: command}}
+		relay(&pb.GatewayEnvelope{Payload: &pb.GatewayEnvelope_EngineRequest{EngineRequest: define}})
+	}
+	must(t, os.Remove(removed))
+
+	env := []string{"PATCHBAY_HTTP_ADDR=" + up.address(), "PATCHBAY_TOKEN=" + token}
+	launch(t, home, env, "doctor").expect(0, `WebSocket .*\nskip +engine +Added .*--allow terminal.*\nskip +engine +Gone .*\n$`)
+	launch(t, home, env, "doctor", "--allow", "terminal").expect(1, `FAIL +engine +Gone: .*\n +To fix: .*Agent settings.*\nok +engine +Added starts.*\npatchbay: 1 of`)
+}
+
+func TestDoctorLooksForNoEngineOnAClustersNode(t *testing.T) {
+	t.Parallel()
+	// Doctor never dials the database, so any gateway can stand for the node.
+	env := []string{"PATCHBAY_HTTP_ADDR=" + serve(t, t.TempDir()).address(), "PATCHBAY_TOKEN=" + token, "PATCHBAY_DATABASE=postgres:///patchbay"}
+	launch(t, t.TempDir(), env, "doctor").expect(0, `^ok +data folder .*is in PostgreSQL\n[^\x00]*\nskip +engine +no agent uses`)
+}
+
 func TestDoctorTriesAnAgentsTokenWithoutEvictingIt(t *testing.T) {
 	t.Parallel()
 	gateway, home := serve(t, t.TempDir()), t.TempDir()

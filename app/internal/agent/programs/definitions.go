@@ -9,6 +9,7 @@ import (
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/engines"
 	"github.com/patchbay/patchbay/domain/refusal"
+	"github.com/patchbay/patchbay/ports"
 )
 
 const (
@@ -18,12 +19,17 @@ const (
 	maxCommandBytes = 4 << 10
 )
 
+// Stored reads the commands that browsers have defined, whatever the gate says.
+func Stored(ctx context.Context, store ports.SettingsStore) ([]engines.Definition, error) {
+	return documents.Load[[]engines.Definition](ctx, store, definitionsName)
+}
+
 // Definitions returns the commands that browsers have defined. A command line is as good as a terminal, so all of this needs its gate.
 func (s *Service) Definitions(ctx context.Context) ([]engines.Definition, error) {
 	if err := s.parts.Gates.Require(agents.GateTerminal); err != nil {
 		return nil, err
 	}
-	defined, err := documents.Load[[]engines.Definition](ctx, s.parts.Settings, definitionsName)
+	defined, err := Stored(ctx, s.parts.Settings)
 	for i := range defined {
 		defined[i].ProviderID, _ = s.parts.Engine.Check(defined[i]) // one that cannot run is listed, so that it can be mended
 	}

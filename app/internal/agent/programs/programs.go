@@ -11,7 +11,6 @@ import (
 
 	"github.com/patchbay/patchbay/app/internal/agent/archive"
 	"github.com/patchbay/patchbay/app/internal/agent/chat"
-	"github.com/patchbay/patchbay/app/internal/agent/documents"
 	"github.com/patchbay/patchbay/app/internal/agent/providers"
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/engines"
@@ -63,7 +62,7 @@ func Load(ctx context.Context, parts Parts) (*Service, error) {
 	if !parts.Gates.Any(agents.GateTerminal) {
 		return s, nil
 	}
-	defined, err := documents.Load[[]engines.Definition](ctx, parts.Settings, definitionsName)
+	defined, err := Stored(ctx, parts.Settings)
 	s.offer(defined)
 	return s, err
 }
