@@ -3,6 +3,7 @@
 package gormstore
 
 import (
+	"crypto/rand"
 	"database/sql"
 	"errors"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/credentials"
 	"github.com/patchbay/patchbay/domain/journal"
+	"github.com/patchbay/patchbay/domain/push"
 	"github.com/patchbay/patchbay/domain/sessions"
 )
 
@@ -23,8 +25,10 @@ func everythingIn(t *testing.T, store *Credentials) []any {
 	tokens, tokensErr := store.Tokens(t.Context())
 	named, sessionsErr := store.Sessions(t.Context(), "a")
 	owner, ownerErr := store.Owner(t.Context(), "slug")
-	check(t, errors.Join(listErr, tokensErr, sessionsErr, ownerErr))
-	return []any{registered, tokens, named, owner}
+	subscriptions, subscriptionsErr := store.Subscriptions(t.Context())
+	keys, keysErr := store.PushKeys(t.Context(), push.Keys{Public: rand.Text(), Private: rand.Text()})
+	check(t, errors.Join(listErr, tokensErr, sessionsErr, ownerErr, subscriptionsErr, keysErr))
+	return []any{registered, tokens, named, owner, subscriptions, keys}
 }
 
 func TestCopyToPostgresKeepsEverything(t *testing.T) {
@@ -42,7 +46,11 @@ func TestCopyToPostgresKeepsEverything(t *testing.T) {
 	check(t, err)
 	refused("no store to copy")
 
+	pairing := credentials.Invitation{Code: "code", Name: "手机", Grant: credentials.Grant{Scopes: credentials.Read}, ExpiresAt: time.Unix(1<<33, 0)}
 	check(t, errors.Join(
+		store.AddPairing(ctx, pairing, time.Now()),
+		store.AddToken(ctx, credentials.Token{Name: "phone", Hash: "phone", Grant: credentials.Grant{TokenID: "p", Scopes: credentials.Read}, Device: true}),
+		store.SaveSubscription(ctx, push.Subscription{Endpoint: "https://push.example/1", P256DH: "key", Auth: "secret", Owner: "phone", RenewedAt: time.Now()}),
 		store.SetToken(ctx, "a", "hash", new("书房"), time.Unix(1<<33, 0)), store.Register(ctx, "b", time.Now()),
 		store.AddToken(ctx, credentials.Token{Name: "wall", Hash: "wall", Grant: credentials.Grant{TokenID: "t", Scopes: credentials.Read, Agents: []agents.ID{"a"}}}),
 		store.SaveSession(ctx, sessions.Session{Key: sessions.KeyOf("a", "main"), Conversation: "c"}),
@@ -85,6 +93,9 @@ func TestCopyToPostgresKeepsEverything(t *testing.T) {
 
 	p := postgresAt(t, url)
 	wantEqual(t, everythingIn(t, p.Credentials()), want)
+	taken, err := p.Credentials().TakePairing(ctx, pairing.Code, time.Now())
+	check(t, err)
+	wantEqual(t, taken, pairing)
 	_, err = p.Credentials().Claim(ctx, "another slug", "a")
 	check(t, err)
 	for _, key := range []journal.Key{testKey, keyOfB} {

@@ -12,7 +12,7 @@ import (
 	"github.com/patchbay/patchbay/proto/pb"
 )
 
-func TestARestoredUpHasItsTokensHistoryAndUploads(t *testing.T) {
+func TestARestoredUpHasItsTokensHistoryUploadsAndSkills(t *testing.T) {
 	t.Parallel()
 	home, work, backup := t.TempDir(), t.TempDir(), filepath.Join(t.TempDir(), "my backup.tar.gz")
 	up := func(home string) (gateway string) {
@@ -29,6 +29,9 @@ func TestARestoredUpHasItsTokensHistoryAndUploads(t *testing.T) {
 	upload := filepath.Join("uploads", "99999999999999", "größe.db")
 	must(t, os.MkdirAll(filepath.Dir(filepath.Join(data, upload)), 0o700))
 	must(t, os.WriteFile(filepath.Join(data, upload), []byte("as sent"), 0o600))
+	skill := filepath.Join("skills", "notes", "SKILL.md")
+	must(t, os.MkdirAll(filepath.Dir(filepath.Join(data, skill)), 0o700))
+	must(t, os.WriteFile(filepath.Join(data, skill), []byte("List the fixes first."), 0o600))
 	launch(t, home, nil, "backup", backup).expect(0, "token, uploads\n$")
 	if info, _ := os.Stat(backup); info.Mode().Perm() != 0o600 {
 		t.Errorf("the backup has mode %v", info.Mode())
@@ -38,7 +41,7 @@ func TestARestoredUpHasItsTokensHistoryAndUploads(t *testing.T) {
 	restored := launch(t, newHome, nil, "restore", backup).expect(0, `--data-dir (.*)\n$`)[0]
 	env = []string{up(newHome)}
 	launch(t, newHome, env, "ask", "--token", scoped, "--session", "notes", "recall").expect(0, "heard: say remember me")
-	for _, name := range []string{"token", upload} {
+	for _, name := range []string{"token", upload, skill} {
 		want, _ := os.ReadFile(filepath.Join(data, name))
 		if got, err := os.ReadFile(filepath.Join(restored, name)); err != nil || !bytes.Equal(got, want) {
 			t.Errorf("%s: got %q, %v, want %q", name, got, err, want)
@@ -105,6 +108,7 @@ func TestBackupAndRestoreRefuseWithoutLosingAnything(t *testing.T) {
 		"put the backup somewhere else":   {nil, []string{"backup", "--agent-db", database, database}},
 		"is not a file":                   {nil, []string{"backup", "--data-dir", data, empty}},
 		"no/file: no such file":           {nil, []string{"backup", "--data-dir", data, "no/file"}},
+		"copy-store takes only flags":     {nil, []string{"copy-store", data}},
 		"is not empty":                    {whole, []string{"restore", "--data-dir", data, "-"}},
 		"not a file that patchbay backup": {[]byte("hello"), []string{"restore", "--data-dir", empty, "-"}},
 		"cut short or damaged: unexp":     {whole[:len(whole)/2], []string{"restore", "--data-dir", empty, "-"}},

@@ -47,13 +47,17 @@ patchbay up ~/src/shop ~/src/blog
 patchbay up --http-addr :7337 --engine 'Gemini=gemini --acp -m gemini-2.5-flash'`,
 	"serve": `
 patchbay serve --token-file token --http-addr :7337 --data-dir data
-patchbay serve --token-file token --tls-cert cert.pem --tls-key key.pem`,
+patchbay serve --token-file token --tls-cert cert.pem --tls-key key.pem
+patchbay serve --token-file token --database postgres://patchbay@db/patchbay --nats nats://bus:4222`,
 	"agent": `
 patchbay agent --gateway https://patchbay.example.com --token-file token ~/src/shop
 patchbay agent --gateway http://nas:7337 --token-file token --allow terminal,git`,
 	"ask": `
 patchbay ask "why does the build fail?"
 git diff | patchbay ask --session review "review this" -`,
+	"pair": `
+patchbay pair --public-url https://desk.example.ts.net
+patchbay pair --scopes read --agent laptop --expires 30d`,
 	"agents": `
 patchbay agents add laptop
 patchbay agents list --gateway https://patchbay.example.com --token-file token`,
@@ -66,6 +70,8 @@ patchbay backup --data-dir /var/lib/patchbay - | ssh nas 'cat > patchbay.tar.gz'
 	"restore": `
 patchbay restore ~/patchbay.tar.gz
 patchbay restore --data-dir /var/lib/patchbay - < patchbay.tar.gz`,
+	"copy-store": `
+patchbay copy-store --data-dir data --database postgres://patchbay@db/patchbay`,
 	"doctor": `
 patchbay doctor
 patchbay doctor --gateway https://patchbay.example.com --token-file token`,

@@ -31,6 +31,11 @@ func TestVersionHelpAndCompletion(t *testing.T) {
 }
 
 func TestEveryExampleInTheHelpParses(t *testing.T) {
+	for _, c := range commands() {
+		if len(c.Flags)+len(c.Commands) > 0 && examples[c.Name] == "" {
+			t.Errorf("%s has no example", c.Name)
+		}
+	}
 	for name, lines := range examples {
 		for line := range strings.Lines(strings.TrimSpace(lines)) {
 			line, _, _ = strings.Cut(line[strings.Index(line, "patchbay"):], " #")
