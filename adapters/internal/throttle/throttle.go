@@ -1,4 +1,4 @@
-// Package throttle limits how often one client address may do something.
+// Package throttle limits how often one client address, or one link, may do something.
 package throttle
 
 import (

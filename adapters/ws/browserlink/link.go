@@ -7,8 +7,7 @@ import (
 	"net/http"
 	"time"
 
-	"golang.org/x/time/rate"
-
+	"github.com/patchbay/patchbay/adapters/internal/throttle"
 	"github.com/patchbay/patchbay/adapters/ws"
 	"github.com/patchbay/patchbay/adapters/ws/internal/socket"
 	"github.com/patchbay/patchbay/adapters/ws/internal/wire"
@@ -25,10 +24,6 @@ const (
 	maxMessageBytes = 4 << 20
 	maxControlBytes = 1 << 20
 	maxDataBytes    = 24 << 20
-
-	framesPerSecond = 100
-	frameBurst      = 200
-	maxStrikes      = 3 // frames in a row over the rate
 )
 
 // UseCases is what the link calls.
@@ -79,9 +74,7 @@ type viewer struct {
 	ctx    context.Context // ends with the link
 	calls  calls
 
-	// Owned by the reader.
-	rate    *rate.Limiter
-	strikes int
+	frames throttle.Frames // owned by the reader
 }
 
 // Handler serves the link.
@@ -112,7 +105,7 @@ func serve(c *socket.Conn, token string, listener *ws.Listener, uses *UseCases) 
 		return
 	}
 	defer release()
-	v := &viewer{UseCases: uses, grant: grant, outbox: &outbox{Conn: c, usage: listener.Usage}, usage: listener.Usage, log: listener.Log, ctx: ctx, rate: rate.NewLimiter(framesPerSecond, frameBurst)}
+	v := &viewer{UseCases: uses, grant: grant, outbox: &outbox{Conn: c, usage: listener.Usage}, usage: listener.Usage, log: listener.Log, ctx: ctx, frames: throttle.NewFrames()}
 	welcome := socket.Welcome{
 		Limits:    socket.Limits{Control: maxControlBytes, Data: maxDataBytes, Events: listener.Config.EventBacklogBytes},
 		Heartbeat: c.BrowserHeartbeat(v.ping),

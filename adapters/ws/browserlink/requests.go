@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/patchbay/patchbay/adapters/internal/bounded"
-	"github.com/patchbay/patchbay/domain/credentials"
-
+	"github.com/patchbay/patchbay/adapters/internal/throttle"
 	"github.com/patchbay/patchbay/adapters/ws/internal/convert"
 	"github.com/patchbay/patchbay/adapters/ws/internal/socket"
 	"github.com/patchbay/patchbay/domain/agents"
+	"github.com/patchbay/patchbay/domain/credentials"
 	"github.com/patchbay/patchbay/domain/runs"
 	"github.com/patchbay/patchbay/domain/subscriptions"
 	"github.com/patchbay/patchbay/ports"
@@ -22,7 +22,6 @@ const maxRequestIDBytes = 512
 
 // Refusals, in the words that stock clients show.
 var (
-	errRate          = errors.New("too many requests")
 	errSecondHello   = errors.New("already authenticated")
 	errNoPayload     = errors.New("frame payload is required")
 	errDirectory     = errors.New("agent directory unavailable")
@@ -37,19 +36,17 @@ func (v *viewer) receive(message []byte) error {
 	id := strings.TrimSpace(frame.RequestId)
 	var err error
 	switch {
-	case !v.rate.Allow():
-		v.strikes++
-		err = errRate
+	case !v.frames.Allow():
+		err = throttle.ErrRate
 	case len(id) > maxRequestIDBytes:
 		err = errRequestIDSize
 	default:
-		v.strikes = 0
 		err = v.dispatch(id, frame, message)
 	}
 	if len(id) > maxRequestIDBytes {
 		id = ""
 	}
-	if v.outbox.fail(id, err); v.strikes >= maxStrikes {
+	if v.outbox.fail(id, err); v.frames.Flooding() {
 		v.outbox.Close(ports.CloseFlooding)
 	}
 	return nil

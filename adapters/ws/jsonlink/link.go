@@ -11,8 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/time/rate"
-
+	"github.com/patchbay/patchbay/adapters/internal/throttle"
 	"github.com/patchbay/patchbay/adapters/ws"
 	"github.com/patchbay/patchbay/adapters/ws/internal/socket"
 	"github.com/patchbay/patchbay/domain/credentials"
@@ -27,16 +26,9 @@ const (
 	// maxInFlight bounds the requests that wait for an agent, and maxAwaited the runs whose end is waited for.
 	maxInFlight = 32
 	maxAwaited  = 1024
-
-	framesPerSecond = 100
-	frameBurst      = 200
-	maxStrikes      = 3 // frames in a row over the rate
 )
 
-var (
-	errRate            = errors.New("too many requests")
-	errTooManyInFlight = errors.New("too many concurrent requests")
-)
+var errTooManyInFlight = errors.New("too many concurrent requests")
 
 // Config is what the link announces.
 type Config struct {
@@ -86,9 +78,7 @@ type peer struct {
 	inFlight, awaited slots
 	running           sync.WaitGroup
 
-	// Owned by the reader.
-	rate    *rate.Limiter
-	strikes int
+	frames throttle.Frames // owned by the reader
 
 	mu   sync.Mutex
 	last map[string]chan struct{} // by session; closed when its newest request is through
@@ -120,7 +110,7 @@ func (s *server) serve(c *socket.Conn) {
 	ctx, cancel := context.WithCancel(lasting)
 	defer cancel()
 	p := &peer{
-		server: s, line: line{c, s.MaxUnsentBytes}, ctx: ctx, lasting: lasting, revoke: revoke, rate: rate.NewLimiter(framesPerSecond, frameBurst),
+		server: s, line: line{c, s.MaxUnsentBytes}, ctx: ctx, lasting: lasting, revoke: revoke, frames: throttle.NewFrames(),
 		inFlight: make(slots, maxInFlight), awaited: make(slots, maxAwaited), last: map[string]chan struct{}{},
 	}
 	leave, ok := p.shakeHands()
@@ -153,15 +143,13 @@ func parseRequest(message []byte) (r request, err error) {
 
 func (p *peer) receive(message []byte) error {
 	r, err := parseRequest(message)
-	if p.strikes++; !p.rate.Allow() {
-		err = errRate
-	} else {
-		p.strikes = 0
+	if !p.frames.Allow() {
+		err = throttle.ErrRate
 	}
 	if err == nil {
 		err = p.dispatch(call{p, r})
 	}
-	if p.line.fail(r.ID, err); p.strikes >= maxStrikes {
+	if p.line.fail(r.ID, err); p.frames.Flooding() {
 		p.line.Close(ports.CloseFlooding)
 	}
 	return nil
