@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"slices"
@@ -38,7 +39,7 @@ func startJob(command string, args []string, workdir string, environ []string) (
 	cmd := exec.Command(command, args...)
 	// Engines differ in whether they send a program with its arguments or a line for a shell.
 	if len(args) == 0 {
-		cmd = inShell(command)
+		cmd = child.InShell(context.Background(), command) // the job is ended with its whole tree
 	} else {
 		command = shellLine(append([]string{command}, args...))
 	}

@@ -10,5 +10,3 @@ import (
 func startTree(*exec.Cmd) (kill func(), err error) {
 	return nil, errors.New("this platform cannot start programs")
 }
-
-func inShell(line string) *exec.Cmd { return exec.Command(line) }

@@ -57,5 +57,3 @@ func startTree(cmd *exec.Cmd) (kill func(), err error) {
 		release()
 	}, nil
 }
-
-func inShell(line string) *exec.Cmd { return exec.Command("/bin/sh", "-c", line) }

@@ -43,10 +43,3 @@ func startTree(cmd *exec.Cmd) (kill func(), err error) {
 	}
 	return kill, nil
 }
-
-// inShell writes the command line itself, because cmd.exe does not read the quoting that os/exec adds.
-func inShell(line string) *exec.Cmd {
-	cmd := exec.Command("cmd.exe")
-	cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: `cmd.exe /D /S /C "` + line + `"`}
-	return cmd
-}

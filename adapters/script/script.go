@@ -23,19 +23,16 @@ type Shell struct {
 
 // Run implements ports.Scripts.
 func (s Shell) Run(ctx context.Context, script, workdir string, maxBytes int) (string, error) {
-	shell, flag := "/bin/sh", "-c"
-	if runtime.GOOS == "windows" {
-		shell, flag = "cmd.exe", "/C"
-	} else if bash, err := exec.LookPath("bash"); err == nil {
-		shell = bash
+	cmd := child.InShell(ctx, script)
+	if bash, err := exec.LookPath("bash"); err == nil && runtime.GOOS != "windows" {
+		cmd = exec.CommandContext(ctx, bash, "-c", script)
 	}
 	output := &tail{limit: maxBytes}
-	cmd := exec.CommandContext(ctx, shell, flag, script)
 	cmd.Dir, cmd.Env = workdir, append(child.WithoutSecrets(os.Environ(), s.Token), "PWD="+workdir)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = output, output, exitGrace
 	child.Detach(cmd)
 	if err := cmd.Start(); err != nil {
-		return "", fmt.Errorf("cannot start %s: %w", shell, err)
+		return "", fmt.Errorf("cannot start %s: %w", cmd.Args[0], err)
 	}
 	_ = cmd.Wait() // the state says the same
 	child.KillGroup(cmd.Process)
