@@ -4,7 +4,6 @@ package tunnel
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"log/slog"
 	"slices"
@@ -16,7 +15,6 @@ import (
 	"github.com/patchbay/patchbay/app/internal/delivery"
 	"github.com/patchbay/patchbay/app/internal/presence"
 	"github.com/patchbay/patchbay/domain/agents"
-	"github.com/patchbay/patchbay/domain/credentials"
 	"github.com/patchbay/patchbay/domain/tunnels"
 	"github.com/patchbay/patchbay/ports"
 )
@@ -63,12 +61,6 @@ type owner struct {
 	unread  int // bytes, in all its streams
 }
 
-type probe struct {
-	id    string
-	sent  time.Time
-	timer *time.Timer
-}
-
 // New returns a service without tunnels.
 func New(config Config, present *presence.Service, hub *delivery.Hub, store ports.CredentialStore, usage *ports.Usage, log *slog.Logger) *Service {
 	return &Service{config: config, agents: present, hub: hub, store: store, usage: usage, log: log, owners: map[agents.ID]*owner{}, byName: map[string]*owner{}}
@@ -96,13 +88,6 @@ func (o *owner) interrupt(cause error) {
 		st.end(cause)
 	}
 	o.stopProbe()
-}
-
-func (o *owner) stopProbe() {
-	if o.probe != nil {
-		o.probe.timer.Stop()
-		o.probe = nil
-	}
 }
 
 // Desire takes an agent's whole list. The agent's reader calls it, so lists apply in order.
@@ -133,38 +118,6 @@ func (s *Service) Desire(agent agents.ID, specs []tunnels.Spec) {
 	s.replace(o, fresh)
 	s.publish(o)
 	s.startProbe(o)
-}
-
-// claimSlug grants the hint if no other agent has ever had it, and else makes a slug.
-func (s *Service) claimSlug(agent agents.ID, slug string, taken []string) (string, error) {
-	for {
-		if slug != "" && !slices.Contains(taken, slug) && !s.servedByAnother(slug, agent) {
-			owner, err := s.claim(slug, agent)
-			if err != nil || owner == agent {
-				return slug, err
-			}
-		}
-		var random [24]byte
-		_, _ = rand.Read(random[:]) // it cannot fail
-		slug = tunnels.NewSlug(random)
-	}
-}
-
-// claim returns a slug's owner, who is agent if it was free. A tunnel answers to its
-// label too, so claims are kept by label, and a slug that is another agent's label is not free.
-func (s *Service) claim(slug string, agent agents.ID) (agents.ID, error) {
-	ctx := context.Background()
-	if owner, err := s.store.Owner(ctx, credentials.HashOf("tunnel:"+slug)); err != nil || owner != "" && owner != agent {
-		return owner, err
-	}
-	return s.store.Claim(ctx, credentials.HashOf("tunnel:"+tunnels.Label(slug)), agent)
-}
-
-func (s *Service) servedByAnother(name string, agent agents.ID) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	o := s.byName[name]
-	return o != nil && o.agent != agent
 }
 
 // replace sets an agent's tunnels, and cancels the streams of those that are gone.
@@ -207,43 +160,6 @@ func (s *Service) PassRevision(revision uint64) {
 // publish tells the agent too, which keeps the slugs.
 func (s *Service) publish(o *owner) {
 	_ = s.agents.Send(o.agent, &ports.Message{RequestID: "tunnel-state-" + uuid.NewString(), Body: s.announce(o)})
-}
-
-func (s *Service) startProbe(o *owner) {
-	o.stopProbe()
-	p := &probe{id: "ping-" + uuid.NewString(), sent: time.Now()}
-	p.timer = time.AfterFunc(probeTimeout, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if o.probe == p {
-			s.endProbe(o, tunnels.Health{Status: "failed", Error: "relay probe timed out"})
-		}
-	})
-	o.probe = p
-	_ = s.agents.Send(o.agent, frameMessage(tunnels.Frame{StreamID: p.id, Kind: tunnels.Ping}))
-}
-
-func (s *Service) endProbe(o *owner, result tunnels.Health) {
-	o.stopProbe()
-	result.CheckedAt = time.Now().Unix()
-	o.relay = &result
-	s.publish(o)
-}
-
-// Probed takes an agent's checks of its targets, by tunnel id.
-func (s *Service) Probed(agent agents.ID, local map[string]*tunnels.Health) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	o, matched := s.owners[agent], false
-	for i, t := range o.tunnels {
-		// A refused tunnel's health is the gateway's reason.
-		if health := local[t.ID]; health != nil && t.Slug != "" {
-			o.tunnels[i].Local, matched = health, true
-		}
-	}
-	if matched {
-		s.publish(o)
-	}
 }
 
 // Find returns a tunnel by its slug or its label.
