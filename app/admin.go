@@ -11,11 +11,10 @@ import (
 	"text/tabwriter"
 	"unicode"
 
-	"github.com/patchbay/patchbay/domain/credentials"
-
 	"github.com/google/uuid"
 
 	"github.com/patchbay/patchbay/adapters/adminclient"
+	"github.com/patchbay/patchbay/domain/credentials"
 )
 
 // Admin administers a running gateway's agents and tokens through its HTTP API,

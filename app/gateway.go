@@ -10,14 +10,11 @@ import (
 	"os"
 	"strings"
 
-	"github.com/patchbay/patchbay/adapters/ws/agentlink"
-	"github.com/patchbay/patchbay/app/internal/session"
-	"github.com/patchbay/patchbay/domain/routing"
-
 	"go.uber.org/fx"
 
 	"github.com/patchbay/patchbay/adapters/gormstore"
 	"github.com/patchbay/patchbay/adapters/ws"
+	"github.com/patchbay/patchbay/adapters/ws/agentlink"
 	"github.com/patchbay/patchbay/app/internal/chat"
 	"github.com/patchbay/patchbay/app/internal/delivery"
 	"github.com/patchbay/patchbay/app/internal/directory"
@@ -25,11 +22,13 @@ import (
 	"github.com/patchbay/patchbay/app/internal/notify"
 	"github.com/patchbay/patchbay/app/internal/presence"
 	"github.com/patchbay/patchbay/app/internal/relay"
+	"github.com/patchbay/patchbay/app/internal/session"
 	"github.com/patchbay/patchbay/app/internal/share"
 	"github.com/patchbay/patchbay/app/internal/terminal"
 	"github.com/patchbay/patchbay/app/internal/tunnel"
 	"github.com/patchbay/patchbay/app/internal/workspace"
 	"github.com/patchbay/patchbay/domain/credentials"
+	"github.com/patchbay/patchbay/domain/routing"
 	"github.com/patchbay/patchbay/domain/runs"
 	"github.com/patchbay/patchbay/ports"
 )

@@ -3,9 +3,8 @@ package ports
 import (
 	"time"
 
-	"github.com/patchbay/patchbay/domain/credentials"
-
 	"github.com/patchbay/patchbay/domain/agents"
+	"github.com/patchbay/patchbay/domain/credentials"
 	"github.com/patchbay/patchbay/domain/journal"
 	"github.com/patchbay/patchbay/domain/runs"
 	"github.com/patchbay/patchbay/domain/terminals"

@@ -4,11 +4,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/patchbay/patchbay/domain/sessions"
-
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/credentials"
 	"github.com/patchbay/patchbay/domain/journal"
+	"github.com/patchbay/patchbay/domain/sessions"
 )
 
 // Journal keeps chat across restarts. One goroutine uses it at a time.

@@ -9,7 +9,6 @@ import (
 	"net/http"
 
 	"github.com/labstack/echo/v4"
-
 	"golang.org/x/sync/semaphore"
 
 	"github.com/patchbay/patchbay/adapters/internal/throttle"

@@ -3,11 +3,10 @@ package httpapi
 import (
 	"net/http"
 
-	"github.com/patchbay/patchbay/domain/credentials"
-
 	"github.com/labstack/echo/v4"
 
 	"github.com/patchbay/patchbay/domain/agents"
+	"github.com/patchbay/patchbay/domain/credentials"
 )
 
 type agentStatus struct {

@@ -8,10 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/patchbay/patchbay/domain/sessions"
-
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/credentials"
+	"github.com/patchbay/patchbay/domain/sessions"
 	"github.com/patchbay/patchbay/ports"
 )
 

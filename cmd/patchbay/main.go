@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchbay/patchbay/app"
-
 	"github.com/urfave/cli/v3"
+
+	"github.com/patchbay/patchbay/app"
 )
 
 // exitCancelled is what a shell reports for Ctrl-C.

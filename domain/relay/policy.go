@@ -7,9 +7,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/patchbay/patchbay/domain/credentials"
-
 	"github.com/patchbay/patchbay/domain/agents"
+	"github.com/patchbay/patchbay/domain/credentials"
 )
 
 // Refusals, in the words that stock clients show.

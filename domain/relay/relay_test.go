@@ -5,9 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/patchbay/patchbay/domain/credentials"
-
 	"github.com/patchbay/patchbay/domain/agents"
+	"github.com/patchbay/patchbay/domain/credentials"
 	"github.com/patchbay/patchbay/domain/relay"
 )
 

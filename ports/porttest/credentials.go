@@ -4,10 +4,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/patchbay/patchbay/domain/sessions"
-
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/credentials"
+	"github.com/patchbay/patchbay/domain/sessions"
 	"github.com/patchbay/patchbay/ports"
 )
 

@@ -9,8 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/patchbay/patchbay/domain/sessions"
-
 	"github.com/google/uuid"
 
 	"github.com/patchbay/patchbay/adapters/ws"
@@ -18,6 +16,7 @@ import (
 	"github.com/patchbay/patchbay/adapters/ws/internal/wire"
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/runs"
+	"github.com/patchbay/patchbay/domain/sessions"
 	"github.com/patchbay/patchbay/domain/terminals"
 	"github.com/patchbay/patchbay/domain/tunnels"
 	"github.com/patchbay/patchbay/ports"

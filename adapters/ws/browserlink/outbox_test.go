@@ -9,14 +9,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/patchbay/patchbay/domain/credentials"
-
 	"github.com/gorilla/websocket"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/patchbay/patchbay/adapters/ws"
 	"github.com/patchbay/patchbay/adapters/ws/browserlink"
 	"github.com/patchbay/patchbay/domain/agents"
+	"github.com/patchbay/patchbay/domain/credentials"
 	"github.com/patchbay/patchbay/ports"
 	"github.com/patchbay/patchbay/ports/porttest"
 	"github.com/patchbay/patchbay/proto/pb"

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/patchbay/patchbay/domain/credentials"
-
 	"github.com/patchbay/patchbay/domain/journal"
 	"github.com/patchbay/patchbay/domain/runs"
 	"github.com/patchbay/patchbay/ports"

@@ -8,9 +8,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/patchbay/patchbay/domain/credentials"
-
 	"github.com/patchbay/patchbay/domain/agents"
+	"github.com/patchbay/patchbay/domain/credentials"
 	"github.com/patchbay/patchbay/ports"
 )
 
