@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -51,21 +52,12 @@ func TestDoctorTriesEnginesFromTheWebUIOnlyThroughTheirGate(t *testing.T) {
 	t.Parallel()
 	home, removed := t.TempDir(), filepath.Join(t.TempDir(), "removed")
 	must(t, os.WriteFile(removed, nil, 0o700))
-	up := launch(t, home, nil, "up", "--token", token, "--http-addr", anyPort, "--agent-id", agentID)
-	up.await("agent connected")
-	v := viewer{link: dial(t, "ws://"+up.address()+"/ws/v2")}
-	v.write(&pb.WebClientFrame{Payload: &pb.WebClientFrame_Hello{Hello: &pb.ClientHello{ProtocolVersion: 2, Token: token}}})
-	relay := func(request *pb.GatewayEnvelope) {
-		v.ask(&pb.WebClientFrame{Payload: &pb.WebClientFrame_AgentRequest{AgentRequest: request}})
-		v.answer()
-	}
-	// The answer tells the gateway of the gate, if nothing has yet.
-	relay(&pb.GatewayEnvelope{Payload: &pb.GatewayEnvelope_SettingsGet{SettingsGet: &pb.SettingsGetRequest{}}})
-	for _, engine := range []string{acptest.Command("Added", acptest.Loads), "Gone=" + removed} {
+	up := launch(t, home, nil, "up", "--token", token, "--http-addr", anyPort, "--agent-id", "local")
+	define := func(engine string) string {
 		name, command, _ := strings.Cut(engine, "=")
-		define := &pb.EngineRequest{Action: "define", Definition: &pb.EngineDefinition{Name: name, Command: command}}
-		relay(&pb.GatewayEnvelope{Payload: &pb.GatewayEnvelope_EngineRequest{EngineRequest: define}})
+		return fmt.Sprintf(`engine_request{action:"define" definition{name:%q command:%q}}`, name, command)
 	}
+	askAgent(t, up.address(), define(acptest.Command("Added", acptest.Loads)), define("Gone="+removed))
 	must(t, os.Remove(removed))
 
 	env := []string{"PATCHBAY_HTTP_ADDR=" + up.address(), "PATCHBAY_TOKEN=" + token}
