@@ -57,7 +57,8 @@ func TestDoctorTriesEnginesFromTheWebUIOnlyThroughTheirGate(t *testing.T) {
 		name, command, _ := strings.Cut(engine, "=")
 		return fmt.Sprintf(`engine_request{action:"define" definition{name:%q command:%q}}`, name, command)
 	}
-	askAgent(t, up.address(), define(acptest.Command("Added", acptest.Loads)), define("Gone="+removed))
+	// An agent announces its gates just after it is ready, so the first request needs none.
+	askAgent(t, up.address(), "settings_get{}", define(acptest.Command("Added", acptest.Loads)), define("Gone="+removed))
 	must(t, os.Remove(removed))
 
 	env := []string{"PATCHBAY_HTTP_ADDR=" + up.address(), "PATCHBAY_TOKEN=" + token}
