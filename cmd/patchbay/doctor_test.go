@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -45,6 +46,31 @@ func TestDoctorPassesAHealthyUpAndNamesEachBrokenEngine(t *testing.T) {
 	if strings.Contains(doctor.text(), key) || strings.Contains(doctor.text(), token) {
 		t.Errorf("a secret was printed: %s", doctor.text())
 	}
+}
+
+func TestDoctorTriesEnginesFromTheWebUIOnlyThroughTheirGate(t *testing.T) {
+	t.Parallel()
+	home, removed := t.TempDir(), filepath.Join(t.TempDir(), "removed")
+	must(t, os.WriteFile(removed, nil, 0o700))
+	up := launch(t, home, nil, "up", "--token", token, "--http-addr", anyPort, "--agent-id", "local")
+	define := func(engine string) string {
+		name, command, _ := strings.Cut(engine, "=")
+		return fmt.Sprintf(`engine_request{action:"define" definition{name:%q command:%q}}`, name, command)
+	}
+	// An agent announces its gates just after it is ready, so the first request needs none.
+	askAgent(t, up.address(), "settings_get{}", define(acptest.Command("Added", acptest.Loads)), define("Gone="+removed))
+	must(t, os.Remove(removed))
+
+	env := []string{"PATCHBAY_HTTP_ADDR=" + up.address(), "PATCHBAY_TOKEN=" + token}
+	launch(t, home, env, "doctor").expect(0, `WebSocket .*\nskip +engine +Added .*--allow terminal.*\nskip +engine +Gone .*\n$`)
+	launch(t, home, env, "doctor", "--allow", "terminal").expect(1, `FAIL +engine +Gone: .*\n +To fix: .*Agent settings.*\nok +engine +Added starts.*\npatchbay: 1 of`)
+}
+
+func TestDoctorLooksForNoEngineOnAClustersNode(t *testing.T) {
+	t.Parallel()
+	// Doctor never dials the database, so any gateway can stand for the node.
+	env := []string{"PATCHBAY_HTTP_ADDR=" + serve(t, t.TempDir()).address(), "PATCHBAY_TOKEN=" + token, "PATCHBAY_DATABASE=postgres:///patchbay"}
+	launch(t, t.TempDir(), env, "doctor").expect(0, `^ok +data folder .*is in PostgreSQL\n[^\x00]*\nskip +engine +no agent uses`)
 }
 
 func TestDoctorTriesAnAgentsTokenWithoutEvictingIt(t *testing.T) {
