@@ -59,9 +59,12 @@ type Listener struct {
 	stopping  bool
 }
 
+// An address with a refused Origin may fill only so much of the log.
+const loggedRefusalsPerSecond, loggedRefusalsBurst = 0.1, 10
+
 // NewListener returns a listener without connections.
 func NewListener(config Config, usage *ports.Usage, log *slog.Logger) *Listener {
-	l := &Listener{Config: config, Usage: usage, Log: log, failures: throttle.SignIns(), refusals: throttle.New(0.1, 10), conns: map[*Conn]struct{}{}}
+	l := &Listener{Config: config, Usage: usage, Log: log, failures: throttle.SignIns(), refusals: throttle.New(loggedRefusalsPerSecond, loggedRefusalsBurst), conns: map[*Conn]struct{}{}}
 	l.Lifetime, l.end = context.WithCancel(context.Background())
 	return l
 }

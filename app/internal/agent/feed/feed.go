@@ -129,11 +129,12 @@ func (f *Feed) Next(ctx context.Context) ([]ports.AgentReport, error) {
 func (f *Feed) take(now time.Time) (reports []ports.AgentReport, statusAt time.Time) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if !now.Before(f.statusAt) {
-		reports, f.statusAt = append(reports, ports.AgentReport{Status: f.status(now)}), now.Add(statusPeriod)
-	}
 	for _, n := range f.notices {
 		reports = append(reports, n.report)
+	}
+	// The status says "ready", so it follows the settings, which open the gates.
+	if !now.Before(f.statusAt) {
+		reports, f.statusAt = append(reports, ports.AgentReport{Status: f.status(now)}), now.Add(statusPeriod)
 	}
 	if len(f.resume) > 0 {
 		reports = append(reports, ports.AgentReport{Resume: f.resume})
