@@ -1,4 +1,5 @@
 import { lazy, type ReactNode, useCallback, useEffect, useMemo, useState } from "react";
+import { t } from "../i18n/t";
 import { onWake } from "../link/wake";
 import { Connecting, SignIn } from "../signin/SignIn";
 import { pairingCodeInUrl, tokenInUrl } from "../signin/token";
@@ -109,10 +110,10 @@ function SignedIn({ token, storage, onSignOut }: SignedInProps): ReactNode {
 function Crashed(): ReactNode {
   return (
     <main className="centered">
-      <h1>This page hit an error</h1>
-      <p className="muted">Your conversations and unsent messages are safe.</p>
+      <h1>{t("This page hit an error")}</h1>
+      <p className="muted">{t("Your conversations and unsent messages are safe.")}</p>
       <button type="button" className="button primary" onClick={() => location.reload()}>
-        Reload
+        {t("Reload")}
       </button>
     </main>
   );

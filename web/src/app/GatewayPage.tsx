@@ -1,5 +1,6 @@
 import { Smartphone } from "lucide-react";
 import { lazy, type ReactNode } from "react";
+import { t } from "../i18n/t";
 import { useScope } from "../signin/Needs";
 import { Lazy } from "../ui/Lazy";
 import { type PageName, pageHash } from "./route";
@@ -15,7 +16,7 @@ export function GatewayPage({ page }: { page: PageName }): ReactNode {
 export function AccessLink(): ReactNode {
   return (
     <a className="nav-item" href={pageHash(useScope("admin") ? "devices" : "device")}>
-      <Smartphone /> Devices and access
+      <Smartphone /> {t("Devices and access")}
     </a>
   );
 }

@@ -1,5 +1,6 @@
 import { Menu, X } from "lucide-react";
 import { createContext, type MouseEvent, type ReactNode, use, useCallback, useRef } from "react";
+import { t } from "../i18n/t";
 import { InboxHint } from "../inbox/InboxLink";
 import { LinkBadge } from "../link/LinkBadge";
 import { ReleaseButton } from "../pwa/ReleaseButton";
@@ -20,10 +21,10 @@ export function Layout({ sidebar, children }: { sidebar: ReactNode; children: Re
   };
 
   const panel = (
-    <nav className="sidebar" aria-label="Sidebar">
+    <nav className="sidebar" aria-label={t("Sidebar")}>
       <div className="brand">
         <Logo size={24} /> <span>Patchbay</span>
-        {narrow && <IconButton label="Close menu" icon={X} onClick={close} />}
+        {narrow && <IconButton label={t("Close menu")} icon={X} onClick={close} />}
       </div>
       {sidebar}
     </nav>
@@ -32,7 +33,7 @@ export function Layout({ sidebar, children }: { sidebar: ReactNode; children: Re
     <div className="layout">
       {narrow ? (
         // biome-ignore lint/a11y/useKeyWithClickEvents: a modal dialog closes on Escape by itself
-        <dialog ref={drawer} className="drawer" aria-label="Menu" onClick={closeOnLeaving}>
+        <dialog ref={drawer} className="drawer" aria-label={t("Menu")} onClick={closeOnLeaving}>
           {panel}
         </dialog>
       ) : (
@@ -54,7 +55,7 @@ export function Page({ title, actions, children }: PageProps): ReactNode {
   return (
     <main className="page">
       <header className="page-head">
-        {openDrawer && <IconButton label="Open menu" icon={Menu} onClick={openDrawer} />}
+        {openDrawer && <IconButton label={t("Open menu")} icon={Menu} onClick={openDrawer} />}
         <h1>{title}</h1>
         <ReleaseButton />
         {openDrawer && <InboxHint />}

@@ -12,6 +12,7 @@ import { Conversations } from "../conversations/list";
 import { Settings } from "../engines/settings";
 import { FolderChoice } from "../folders/choice";
 import { FolderButton, FolderDialog } from "../folders/FolderButton";
+import { t } from "../i18n/t";
 import { InboxLink } from "../inbox/InboxLink";
 import { Needs, useScope } from "../signin/Needs";
 import { stopAll } from "../state/store";
@@ -49,7 +50,7 @@ export function Shell({ agents, onSignOut }: ShellProps): ReactNode {
 
   const signOut = (
     <button type="button" className="nav-item" onClick={onSignOut}>
-      <LogOut /> Sign out
+      <LogOut /> {t("Sign out")}
     </button>
   );
   if (!agent) {
@@ -59,7 +60,7 @@ export function Shell({ agents, onSignOut }: ShellProps): ReactNode {
           <div className="sidebar-foot">
             {route.page && (
               <a className="nav-item" href="#/">
-                Connect an agent
+                {t("Connect an agent")}
               </a>
             )}
             <AccessLink />
@@ -70,7 +71,7 @@ export function Shell({ agents, onSignOut }: ShellProps): ReactNode {
         {route.page ? (
           <GatewayPage page={route.page} />
         ) : (
-          <Page title="Welcome">
+          <Page title={t("Welcome")}>
             <NoAgent />
           </Page>
         )}
@@ -109,13 +110,13 @@ function AgentShell({ agent, agents, route, signOut }: AgentShellProps): ReactNo
       <AgentPicker agents={agents} selected={agent} />
       {canChat && <FolderButton className="nav-item" />}
       <a className="nav-item new-chat" href={routeHash({ agentId: agent.id, panel })}>
-        {canChat ? <SquarePen /> : <Eye />} {canChat ? "New chat" : "Follow the latest"}
+        {canChat ? <SquarePen /> : <Eye />} {canChat ? t("New chat") : t("Follow the latest")}
       </a>
       <ConversationList currentId={route.conversationId} />
       <div className="sidebar-foot">
         <Needs scope="admin">
           <button type="button" className="nav-item" onClick={() => setInSettings(true)}>
-            <Settings2 /> Agent settings
+            <Settings2 /> {t("Agent settings")}
           </button>
         </Needs>
         <AccessLink />

@@ -7,8 +7,10 @@ import { Composer } from "../composer/Composer";
 import { ConversationActions } from "../conversations/ConversationActions";
 import { useModelSelection } from "../engines/ModelPicker";
 import { useOffer } from "../engines/ModePicker";
+import { t } from "../i18n/t";
 import { DormantPrompts } from "../inbox/Dormant";
 import { useSeeing } from "../inbox/useInbox";
+import { loadRenderer } from "../markdown/LazyMarkdown";
 import { PendingPrompt } from "../outbox/PendingPrompt";
 import { watchReceipts } from "../outbox/receipts";
 import { CurrentPlan } from "../plan/Plan";
@@ -42,6 +44,9 @@ export function ConversationPage({ conversationId }: { conversationId: string })
       ),
     [follower, outbox, queues, conversations, agentId, conversationId],
   );
+
+  // The parser then comes while history does.
+  useEffect(loadRenderer, []);
 
   const transcript = useStore(follower.transcript);
   const prompts = useStore(outbox.prompts).filter((p) => p.agentId === agentId && p.conversationId === conversationId);
@@ -81,7 +86,7 @@ export function ConversationPage({ conversationId }: { conversationId: string })
 
   return (
     <Page
-      title={summary?.title || "Conversation"}
+      title={summary?.title || t("Conversation")}
       actions={
         <>
           {summary && canChat && <ConversationActions summary={summary} />}
@@ -105,15 +110,15 @@ export function ConversationPage({ conversationId }: { conversationId: string })
         ))}
         {empty && !transcript.history && !transcript.problem && (
           <p className="progress">
-            <Spinner /> Loading…
+            <Spinner /> {t("Loading…")}
           </p>
         )}
         {empty && agent.online && <Problem text={transcript.problem} />}
-        {empty && !agent.online && <p className="muted">This conversation will show when its agent is back.</p>}
+        {empty && !agent.online && <p className="muted">{t("This conversation will show when its agent is back.")}</p>}
       </Scroller>
       <Dock>
         {!empty && !running && prompts.length === 0 && agent.online && transcript.problem && (
-          <Problem text={`Earlier messages may be missing. ${transcript.problem}`} />
+          <Problem text={t("Earlier messages may be missing. {problem}", { problem: transcript.problem })} />
         )}
         {running && <CurrentPlan turn={turns.findLast((turn) => turn.state === "running")} />}
         <QueuedPrompts conversationId={conversationId} />
@@ -134,7 +139,7 @@ export function ConversationPage({ conversationId }: { conversationId: string })
 }
 
 function describeHoldUp(linked: boolean, agentOnline: boolean, stopping: boolean): string {
-  if (!linked) return "Waiting for the connection…";
-  if (!agentOnline) return "Waiting for the agent…";
-  return stopping ? "Stopping…" : "";
+  if (!linked) return t("Waiting for the connection…");
+  if (!agentOnline) return t("Waiting for the agent…");
+  return stopping ? t("Stopping…") : "";
 }

@@ -2,6 +2,7 @@ import { Eye } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAgent } from "../app/context";
 import { Page } from "../app/Layout";
+import { t } from "../i18n/t";
 import { useStore } from "../state/useStore";
 import { Hero } from "../ui/Hero";
 import { ConversationPage } from "./ConversationPage";
@@ -13,9 +14,12 @@ export function LatestPage(): ReactNode {
   const [latest] = items.toSorted((a, b) => Number(b.updatedAt - a.updatedAt));
   if (latest) return <ConversationPage key={latest.id} conversationId={latest.id} />;
   return (
-    <Page title="Latest conversation">
-      <Hero icon={Eye} title={agent.online ? `Watching ${agent.name}` : `${agent.name} is offline`}>
-        <p className="muted">Its latest conversation shows here as it happens.</p>
+    <Page title={t("Latest conversation")}>
+      <Hero
+        icon={Eye}
+        title={agent.online ? t("Watching {name}", { name: agent.name }) : t("{name} is offline", { name: agent.name })}
+      >
+        <p className="muted">{t("Its latest conversation shows here as it happens.")}</p>
       </Hero>
     </Page>
   );

@@ -9,6 +9,7 @@ import { useModelSelection } from "../engines/ModelPicker";
 import { useOffer } from "../engines/ModePicker";
 import { FolderButton } from "../folders/FolderButton";
 import { useWorkdir } from "../folders/useWorkdir";
+import { t } from "../i18n/t";
 import { useSeeing } from "../inbox/useInbox";
 import { PendingPrompt } from "../outbox/PendingPrompt";
 import { useScope } from "../signin/Needs";
@@ -62,7 +63,7 @@ export function NewChatPage({ promptId }: { promptId: string | undefined }): Rea
   const held = (agent.online && !providers) || (followed !== undefined && followed.stage !== "refused");
 
   return (
-    <Page title="New chat" actions={<WorkspaceButton />}>
+    <Page title={t("New chat")} actions={<WorkspaceButton />}>
       {prompts.length > 0 ? (
         <Scroller followKey={promptId}>
           {prompts.map((prompt) => (
@@ -91,9 +92,9 @@ function Welcome(): ReactNode {
   if (!agent.online) return <OfflineAgent agent={agent} />;
   if (!providers && !problem) return <div className="hero-frame" />;
   return (
-    <Hero icon={MessagesSquare} title="What shall we work on?">
+    <Hero icon={MessagesSquare} title={t("What shall we work on?")}>
       <p className="muted">
-        Start something here and pick it up on any device. It keeps going when you close this page.
+        {t("Start something here and pick it up on any device. It keeps going when you close this page.")}
       </p>
       <FolderButton className="workdir" />
       <Problem text={problem} />

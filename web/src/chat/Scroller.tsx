@@ -1,5 +1,6 @@
 import { ArrowDown } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
+import { t } from "../i18n/t";
 import { IconButton } from "../ui/IconButton";
 
 const AT_END_PX = 24;
@@ -60,10 +61,10 @@ export function Scroller({ followKey, children }: ScrollerProps): ReactNode {
   return (
     <div className="scroller-frame">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: lets a keyboard scroll the conversation */}
-      <section ref={viewport} className="scroller" aria-label="Conversation" tabIndex={0}>
+      <section ref={viewport} className="scroller" aria-label={t("Conversation")} tabIndex={0}>
         <div className="scroller-content">{children}</div>
       </section>
-      {far && <IconButton className="round to-end" label="Scroll to the end" icon={ArrowDown} onClick={follow} />}
+      {far && <IconButton className="round to-end" label={t("Scroll to the end")} icon={ArrowDown} onClick={follow} />}
     </div>
   );
 }

@@ -1,12 +1,16 @@
 import "./code.css";
 import { memo, type ReactNode, useEffect } from "react";
+import { t } from "../i18n/t";
 import { Store } from "../state/store";
 import { useStore } from "../state/useStore";
 import { CopyButton } from "../ui/CopyButton";
 import { Scrollable } from "../ui/Scrollable";
+import { slabs } from "./chunks";
 
-/** A block that is streaming is highlighted again each frame, so a longer one stays plain. */
+/** A finished block is highlighted in one task, so a longer one stays plain. */
 const MAX_HIGHLIGHTED_LENGTH = 20_000;
+/** Of a growing block, only the last piece of this length is highlighted and laid out again. */
+const SLAB_LENGTH = 1500;
 
 const highlighter = new Store<typeof import("./highlight") | undefined>(undefined);
 
@@ -17,20 +21,34 @@ function loadHighlighter(): void {
   );
 }
 
-export const CodeBlock = memo(function CodeBlock({ language, code }: { language: string; code: string }): ReactNode {
+const Slab = memo(function Slab({ language, code }: { language: string; code: string }): ReactNode {
   const loaded = useStore(highlighter);
-  const wanted = language !== "" && code.length <= MAX_HIGHLIGHTED_LENGTH;
   useEffect(() => {
-    if (wanted && !loaded) loadHighlighter();
-  }, [wanted, loaded]);
+    if (language && !loaded) loadHighlighter();
+  }, [language, loaded]);
+  return <code>{language && loaded ? loaded.highlight(language, code) : code}</code>;
+});
+
+interface CodeBlockProps {
+  language: string;
+  code: string;
+  growing?: boolean;
+}
+
+export const CodeBlock = memo(function CodeBlock({ language, code, growing }: CodeBlockProps): ReactNode {
+  const colours = code.length <= MAX_HIGHLIGHTED_LENGTH ? language : "";
+  const pieces = colours && !growing ? [code] : slabs(code, SLAB_LENGTH);
   return (
     <div className="code-block">
       <div className="code-head" data-language={language}>
-        <CopyButton label="Copy code" text={code} />
+        <CopyButton label={t("Copy code")} text={code} />
       </div>
       <Scrollable className="code-body">
         <pre>
-          <code>{wanted && loaded ? loaded.highlight(language, code) : code}</code>
+          {pieces.map((piece, index) => (
+            // biome-ignore lint/suspicious/noArrayIndexKey: pieces are only ever appended
+            <Slab key={index} language={colours} code={piece} />
+          ))}
         </pre>
       </Scrollable>
     </div>

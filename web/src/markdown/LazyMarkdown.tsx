@@ -5,14 +5,14 @@ import { useStore } from "../state/useStore";
 
 const renderer = new Store<typeof import("./Markdown") | undefined>(undefined);
 
-function loadRenderer(): void {
+export function loadRenderer(): void {
   import("./Markdown").then(
     (loaded) => renderer.set(loaded),
     () => undefined, // The next answer tries again.
   );
 }
 
-/** Markdown, which shows as plain text until its parser, a fifth of the page's code, has been fetched. */
+/** Markdown, which shows as plain text until its parser has been fetched. */
 export function LazyMarkdown({ text, streaming }: { text: string; streaming: boolean }): ReactNode {
   const loaded = useStore(renderer);
   useEffect(() => {

@@ -1,68 +1,54 @@
 import "./markdown.css";
-import { memo, type ReactNode } from "react";
-import ReactMarkdown, { type Components } from "react-markdown";
-import remarkGfm from "remark-gfm";
+import { memo, type ReactNode, useState } from "react";
 import remend from "remend";
+import { useHeldBack } from "../transcript/useHeldBack";
 import { Boundary } from "../ui/Boundary";
-import { Scrollable } from "../ui/Scrollable";
 import { CodeBlock } from "./CodeBlock";
-import { splitChunks } from "./chunks";
+import { Chunker, codeIn, slabs } from "./chunks";
+import { drawMarkdown } from "./draw";
+import { Grouped } from "./Grouped";
 
-const PLUGINS = [remarkGfm];
+/** Of a growing block that cannot be cut, such as a table, what lies beyond this is plain until the block ends. */
+const MAX_GROWING_LENGTH = 4000;
+const CHUNKS_AT_FIRST = 6;
+const CHUNKS_PER_FRAME = 3;
 
-/** Anything else, relative addresses included, would act on this page or its gateway. */
-const LINKABLE = /^(https?:\/\/|mailto:)/i;
+const Parsed = memo(function Parsed({ text }: { text: string }): ReactNode {
+  return drawMarkdown(text);
+});
 
-function ExternalLink({ href, children }: { href: string | undefined; children: ReactNode }): ReactNode {
-  if (!href || !LINKABLE.test(href)) return children;
-  return (
-    <a href={href} target="_blank" rel="noopener noreferrer">
-      {children}
-    </a>
-  );
-}
-
-// Raw HTML is never parsed: react-markdown shows it as text.
-const COMPONENTS: Components = {
-  a: ({ href, children }) => <ExternalLink href={href}>{children}</ExternalLink>,
-  // Loading an image would let a model send what it has read to any host.
-  img: ({ src, alt }) => <ExternalLink href={src}>[image{alt ? `: ${alt}` : ""}]</ExternalLink>,
-  input: ({ checked }) => <input type="checkbox" checked={checked} disabled aria-label={checked ? "Done" : "To do"} />,
-  table: ({ children }) => (
-    <Scrollable className="table">
-      <table>{children}</table>
-    </Scrollable>
-  ),
-  pre: ({ node }) => {
-    const code = node?.children[0];
-    if (code?.type !== "element") return null;
-    const language = /language-([^\s,]+)/.exec(String(code.properties.className))?.[1] ?? "";
-    const text = code.children.map((child) => (child.type === "text" ? child.value : "")).join("");
-    return <CodeBlock language={language} code={text.replace(/\n$/, "")} />;
-  },
-};
-
-const Chunk = memo(function Chunk({ text }: { text: string }): ReactNode {
+const Chunk = memo(function Chunk({ text, growing }: { text: string; growing: boolean }): ReactNode {
+  const fenced = codeIn(text);
+  if (fenced) return <CodeBlock {...fenced} growing={growing} />;
+  const [head = "", ...rest] = growing ? slabs(text, MAX_GROWING_LENGTH) : [text];
+  const open = growing && rest.length === 0;
   return (
     // Absurdly deep nesting overflows the parser's stack.
     <Boundary fallback={<p className="unparsed">{text}</p>}>
-      <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>
-        {text}
-      </ReactMarkdown>
+      {open && head.length > 2 * MAX_GROWING_LENGTH ? (
+        <p className="unparsed">{head}</p>
+      ) : (
+        <Parsed text={open ? remend(head, { linkMode: "text-only", katex: false }) : head} />
+      )}
+      {rest.map((slab, index) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: slabs are only ever appended
+        <p key={index} className="unparsed">
+          {slab}
+        </p>
+      ))}
     </Boundary>
   );
 });
 
 /** Untrusted Markdown. While it streams, syntax that is still open is closed, so that no asterisks flash by. */
 export const Markdown = memo(function Markdown({ text, streaming }: { text: string; streaming: boolean }): ReactNode {
-  const chunks = splitChunks(text);
-  if (streaming) chunks.push(remend(chunks.pop() ?? "", { linkMode: "text-only", katex: false }));
+  const [chunker] = useState(() => new Chunker());
+  const pieces = chunker.split(text);
+  const chunks = chunker.hasDefinitions && !streaming ? [text] : pieces;
+  const heldBack = useHeldBack(chunks.length, CHUNKS_AT_FIRST, CHUNKS_PER_FRAME);
   return (
     <div className="markdown">
-      {chunks.map((chunk, index) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: chunks are only ever appended
-        <Chunk key={index} text={chunk} />
-      ))}
+      <Grouped texts={chunks} from={heldBack} growing={streaming} Piece={Chunk} />
     </div>
   );
 });

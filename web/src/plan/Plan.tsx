@@ -1,6 +1,7 @@
 import "./plan.css";
 import { Circle, CircleCheck, CircleDot, ListChecks } from "lucide-react";
 import type { ReactNode } from "react";
+import { t } from "../i18n/t";
 import { asObjects, asString } from "../state/json";
 import { awaitsApproval, type Part, type Turn } from "../transcript/turn";
 import { Disclosure } from "../ui/Disclosure";
@@ -21,7 +22,7 @@ export function planIn(part: Part): Step[] {
 
 export function PlanSteps({ steps }: { steps: Step[] }): ReactNode {
   return (
-    <ol className="plan" aria-label="Plan">
+    <ol className="plan" aria-label={t("Plan")}>
       {steps.map(({ content, status }, index) => (
         // biome-ignore lint/suspicious/noArrayIndexKey: a plan is replaced as a whole
         <li key={index}>
@@ -33,9 +34,9 @@ export function PlanSteps({ steps }: { steps: Step[] }): ReactNode {
 }
 
 function StepState({ status }: { status: string }): ReactNode {
-  if (status === "completed") return <CircleCheck className="success-text" role="img" aria-label="Done" />;
-  if (status === "in_progress") return <CircleDot role="img" aria-label="In progress" />;
-  return <Circle className="muted" role="img" aria-label="To do" />;
+  if (status === "completed") return <CircleCheck className="success-text" role="img" aria-label={t("Done")} />;
+  if (status === "in_progress") return <CircleDot role="img" aria-label={t("In progress")} />;
+  return <Circle className="muted" role="img" aria-label={t("To do")} />;
 }
 
 /** Keeps a running turn's plan in sight after it has scrolled away. */
@@ -45,7 +46,7 @@ export function CurrentPlan({ turn }: { turn: Turn | undefined }): ReactNode {
   const done = steps.filter(({ status }) => status === "completed").length;
   const summary = (
     <>
-      <ListChecks /> <strong>{`${done} of ${steps.length} steps done`}</strong>
+      <ListChecks /> <strong>{t("{done} of {total} steps done", { done, total: steps.length })}</strong>
       <span className="truncate">{steps.find(({ status }) => status === "in_progress")?.content}</span>
     </>
   );

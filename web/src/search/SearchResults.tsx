@@ -2,6 +2,7 @@ import { type ReactNode, useMemo } from "react";
 import { useAgent, useSession } from "../app/context";
 import { usePanelBesideChat } from "../app/navigation";
 import { routeHash } from "../app/route";
+import { t } from "../i18n/t";
 import { askAgent } from "../link/requests";
 import { Fetched } from "../state/fetched";
 import { useFetched } from "../state/useFetched";
@@ -21,19 +22,19 @@ export function SearchResults({ typed }: { typed: string }): ReactNode {
   if (!value) return <Pending problem={problem} />;
   return (
     <>
-      <ul aria-label="Search results">
+      <ul aria-label={t("Search results")}>
         {value.hits.map(({ conversation, snippet }) => (
           <li key={conversation?.id}>
             <a className="nav-item two-lines" href={routeHash({ agentId, conversationId: conversation?.id, panel })}>
-              <span className="truncate">{conversation?.title || "Untitled"}</span>
+              <span className="truncate">{conversation?.title || t("Untitled")}</span>
               {snippet && <small>{marked(snippet, query)}</small>}
             </a>
           </li>
         ))}
       </ul>
       <p className="conversations-note" role="status">
-        {value.hits.length === 0 && "No conversation has those words."}
-        {value.truncated && "These are the latest matches. Add a word to find older ones."}
+        {value.hits.length === 0 && t("No conversation has those words.")}
+        {value.truncated && t("These are the latest matches. Add a word to find older ones.")}
       </p>
     </>
   );

@@ -1,6 +1,7 @@
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { useAgent, useSession } from "../app/context";
 import type { ConversationSummary } from "../gen/patchbay/v2/history_pb";
+import { t } from "../i18n/t";
 import { askAgent, onPush } from "../link/requests";
 import { Fetched } from "../state/fetched";
 import { useFetched } from "../state/useFetched";
@@ -37,12 +38,13 @@ export function ShareDialog({ summary, onClose }: { summary: ConversationSummary
   const address = new URL(`share/${encodeURIComponent(share?.token ?? "")}`, pageUrl).href;
 
   return (
-    <Dialog title="Share conversation" onClose={onClose}>
+    <Dialog title={t("Share conversation")} onClose={onClose}>
       {share ? (
         <div className="stack">
           <p className="muted">
-            Anyone who has the link and can reach this gateway can read the whole conversation, including messages that
-            you send later. It opens while the agent is online.
+            {t(
+              "Anyone who has the link and can reach this gateway can read the whole conversation, including messages that you send later. It opens while the agent is online.",
+            )}
           </p>
           <label className="check">
             <input
@@ -51,16 +53,16 @@ export function ShareDialog({ summary, onClose }: { summary: ConversationSummary
               disabled={action.busy}
               onChange={({ target }) => (share.enabled ? set(true, target.checked) : setRedactWish(target.checked))}
             />
-            Hide commands, file contents and other tool output
+            {t("Hide commands, file contents and other tool output")}
           </label>
           {share.enabled && (
             <Field
-              label="Public link"
+              label={t("Public link")}
               readOnly
               value={address}
               onText={() => {}}
               onFocus={({ target }) => target.select()}
-              action={<CopyButton label="Copy link" text={address} />}
+              action={<CopyButton label={t("Copy link")} text={address} />}
             />
           )}
           <Problem text={action.problem} />
@@ -71,7 +73,7 @@ export function ShareDialog({ summary, onClose }: { summary: ConversationSummary
               disabled={action.busy}
               onClick={() => set(!share.enabled, redacted)}
             >
-              {share.enabled ? "Stop sharing" : "Create link"}
+              {share.enabled ? t("Stop sharing") : t("Create link")}
             </button>
           </div>
         </div>

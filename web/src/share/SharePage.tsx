@@ -1,6 +1,7 @@
 import "./share.css";
 import { Unlink } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
+import { t } from "../i18n/t";
 import { type TurnActions, TurnActionsContext } from "../transcript/actions";
 import { TurnList } from "../transcript/TurnList";
 import { Hero } from "../ui/Hero";
@@ -9,14 +10,14 @@ import { Spinner } from "../ui/Spinner";
 import { fetchShare, type Share } from "./share";
 
 /** A conversation that is never idle and never running offers no buttons that change it. */
-const READ_ONLY: TurnActions = { idle: false, holdUp: "", resend: () => {} };
+const READ_ONLY: TurnActions = { idle: false, holdUp: "", resend: () => {}, visitor: true };
 
 /** Shows a shared conversation to anyone who has its link. */
 export function SharePage({ root, token }: { root: URL; token: string }): ReactNode {
   const [share, setShare] = useState<Share>();
   useEffect(() => void fetchShare(root, token).then(setShare), [root, token]);
 
-  const title = (share && "title" in share && share.title) || "Shared conversation";
+  const title = (share && "title" in share && share.title) || t("Shared conversation");
   useEffect(() => {
     document.title = title;
   }, [title]);
@@ -28,17 +29,20 @@ export function SharePage({ root, token }: { root: URL; token: string }): ReactN
         <header className="page-head">
           <Logo size={24} />
           <h1>{title}</h1>
-          <small>Read-only</small>
+          <small>{t("Read-only")}</small>
         </header>
         {share && "problem" in share ? (
-          <Hero icon={Unlink} title="Nothing to show">
+          <Hero icon={Unlink} title={t("Nothing to show")}>
             <p className="muted">{share.problem}</p>
           </Hero>
         ) : (
           <div className="scroller-frame">
             {/* biome-ignore lint/a11y/noNoninteractiveTabindex: lets a keyboard scroll the conversation */}
-            <section className="scroller" aria-label="Conversation" tabIndex={0}>
+            <section className="scroller" aria-label={t("Conversation")} tabIndex={0}>
               <div className="scroller-content">
+                <p className="note">
+                  {t("This is a shared conversation with an AI assistant. You can read it, but not reply.")}
+                </p>
                 <TurnActionsContext value={READ_ONLY}>
                   {share ? (
                     <TurnList turns={share.turns} fromStart followKey="" onLoadEarlier={undefined} />

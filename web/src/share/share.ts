@@ -1,3 +1,4 @@
+import { t } from "../i18n/t";
 import { asObject, asString, parseJson } from "../state/json";
 import { readHistory } from "../transcript/history";
 import type { Turn } from "../transcript/turn";
@@ -14,11 +15,17 @@ export async function fetchShare(root: URL, token: string): Promise<Share> {
   try {
     const response = await fetch(new URL(`api/public/history-shares/${token}`, root));
     const body = asObject(parseJson(await response.text()));
-    if (response.status === 404) return { problem: "This link is wrong, or the conversation is no longer shared." };
-    if (response.status === 503) return { problem: "The machine that keeps this conversation is offline." };
-    if (!response.ok) return { problem: asString(body.error) || `The gateway answered ${response.status}.` };
+    if (response.status === 404) return { problem: t("This link is wrong, or the conversation is no longer shared.") };
+    if (response.status === 503)
+      return { problem: t("The machine that keeps this conversation is offline. Try again later.") };
+    if (!response.ok)
+      return {
+        problem:
+          asString(body.error) ||
+          t("The conversation could not be loaded (error {status}).", { status: response.status }),
+      };
     return { title: asString(asObject(body.conversation).title), turns: readHistory(asString(body.messages_json)) };
   } catch {
-    return { problem: "The gateway cannot be reached. Reload to try again." };
+    return { problem: t("The server cannot be reached. Reload to try again.") };
   }
 }

@@ -2,6 +2,7 @@ import { ShieldQuestion } from "lucide-react";
 import type { ReactNode } from "react";
 import { AnswerFoot } from "../asks/AnswerFoot";
 import { useAnswer } from "../asks/context";
+import { t } from "../i18n/t";
 import type { ToolPart } from "../transcript/turn";
 import { CallDetails } from "./CallDetails";
 
@@ -22,15 +23,20 @@ export function Approval({ tool }: { tool: ToolPart }): ReactNode {
     </button>
   );
   return (
-    <section className="approval" aria-label={`Approval for ${tool.name}`}>
+    <section className="approval" aria-label={t("Approval for {tool}", { tool: tool.name })}>
       <h2>
-        <ShieldQuestion /> <span>Allow {tool.name}?</span>
+        <ShieldQuestion /> <span>{t("Allow {tool}?", { tool: tool.name })}</span>
       </h2>
       <CallDetails args={tool.args} />
       <AnswerFoot delivery={delivery}>
-        {button("approve_session", "Always allow", "always", `Allow every ${tool.name} call in this conversation`)}
-        {button("deny", "Deny", "")}
-        {button("approve", "Approve", "primary")}
+        {button(
+          "approve_session",
+          t("Always allow"),
+          "always",
+          t("Allow every {tool} call in this conversation", { tool: tool.name }),
+        )}
+        {button("deny", t("Deny"), "")}
+        {button("approve", t("Approve"), "primary")}
       </AnswerFoot>
     </section>
   );

@@ -1,4 +1,5 @@
 import { type ReactNode, useMemo } from "react";
+import { t } from "../i18n/t";
 import { asString, type JsonObject } from "../state/json";
 import { cutFields } from "../transcript/parts";
 import { revealHidden, viewCall } from "./arguments";
@@ -18,7 +19,7 @@ export function CallDetails({ args }: { args: JsonObject }): ReactNode {
       {patch && <Diff blocks={patchBlocks(patch)} />}
       {rest && <pre className="tool-text muted">{revealHidden(rest)}</pre>}
       {cutFields(args).length > 0 && (
-        <p className="tool-note">The agent sent only the start and end of this content.</p>
+        <p className="tool-note">{t("The agent sent only the start and end of this content.")}</p>
       )}
     </>
   );
@@ -28,7 +29,9 @@ const SIGNS = { same: " ", added: "+", removed: "-" };
 
 function Diff({ blocks }: { blocks: DiffBlock[] }): ReactNode {
   const text = ({ kind, lines }: DiffBlock): string =>
-    kind === "skipped" ? `⋯ ${lines.length} unchanged lines` : lines.map((line) => `${SIGNS[kind]} ${line}`).join("\n");
+    kind === "skipped"
+      ? t("⋯ {count} unchanged lines", { count: lines.length })
+      : lines.map((line) => `${SIGNS[kind]} ${line}`).join("\n");
   return (
     <div className="diff">
       {blocks.map((block, index) => (

@@ -1,6 +1,7 @@
 import "./tools.css";
 import { Check, FilePen, FileText, type LucideIcon, Minus, Search, SquareTerminal, Wrench, X } from "lucide-react";
 import { lazy, type ReactNode } from "react";
+import { t } from "../i18n/t";
 import { awaitsAnswers, awaitsApproval, type ToolPart } from "../transcript/turn";
 import { Disclosure } from "../ui/Disclosure";
 import { Lazy } from "../ui/Lazy";
@@ -54,13 +55,13 @@ export function ToolCall({ tool, active }: ToolCallProps): ReactNode {
           <pre className={result.isError ? "tool-text danger-text" : "tool-text"}>{result.text}</pre>
         </Scrollable>
       )}
-      {result?.trimmed && <p className="tool-note">The rest of this output shows when the run ends.</p>}
+      {result?.trimmed && <p className="tool-note">{t("The rest of this output shows when the run ends.")}</p>}
     </Disclosure>
   );
 }
 
 function ToolState({ tool: { result }, active }: ToolCallProps): ReactNode {
-  if (!result) return active ? <Spinner /> : <Minus role="img" aria-label="No result" />;
-  if (result.isError) return <X className="danger-text" role="img" aria-label="Failed" />;
-  return <Check className="success-text" role="img" aria-label="Done" />;
+  if (!result) return active ? <Spinner /> : <Minus role="img" aria-label={t("No result")} />;
+  if (result.isError) return <X className="danger-text" role="img" aria-label={t("Failed")} />;
+  return <Check className="success-text" role="img" aria-label={t("Done")} />;
 }

@@ -1,5 +1,6 @@
 import { Brain, FoldVertical } from "lucide-react";
 import { memo, type ReactNode, useState } from "react";
+import { t } from "../i18n/t";
 import { LazyMarkdown } from "../markdown/LazyMarkdown";
 import { PlanSteps, planIn } from "../plan/Plan";
 import { ToolCall } from "../tools/ToolCall";
@@ -13,10 +14,10 @@ export function Answer({ parts, active }: { parts: Part[]; active: boolean }): R
   const [limit, setLimit] = useState(STEPS_PER_PAGE);
   const hidden = Math.max(0, parts.length - limit);
   return (
-    <article className="answer" aria-label="Answer">
+    <article className="answer" aria-label={t("Answer")}>
       {hidden > 0 && (
         <button type="button" className="button pager" onClick={() => setLimit(limit + STEPS_PER_PAGE)}>
-          Show earlier steps ({hidden})
+          {t("Show earlier steps ({count})", { count: hidden })}
         </button>
       )}
       {parts.map((part, index) => {
@@ -38,7 +39,7 @@ const PartView = memo(function PartView({ part, active }: { part: Part; active: 
   const thinking = part.kind === "thinking";
   const summary = (
     <>
-      {thinking ? <Brain /> : <FoldVertical />} {thinking ? "Thinking" : "Summary of earlier messages"}
+      {thinking ? <Brain /> : <FoldVertical />} {thinking ? t("Thinking") : t("Summary of earlier messages")}
     </>
   );
   return (

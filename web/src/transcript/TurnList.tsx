@@ -1,11 +1,14 @@
 import "./transcript.css";
 import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
+import { t } from "../i18n/t";
 import { TurnView } from "./TurnView";
 import type { Turn } from "./turn";
+import { useHeldBack } from "./useHeldBack";
 
 /** Bounds the DOM however long a conversation is. */
 const MAX_DRAWN_TURNS = 40;
 const STEP_TURNS = 20;
+const TURNS_AT_FIRST = 3;
 
 interface TurnListProps {
   turns: Turn[];
@@ -25,6 +28,7 @@ export function TurnList({ turns, followKey, fromStart, onLoadEarlier }: TurnLis
   const lastIndex = paged.followKey === followKey ? turns.findIndex((turn) => turn.key === paged.lastKey) : -1;
   const end = lastIndex < 0 ? turns.length : lastIndex + 1;
   const start = Math.max(0, end - MAX_DRAWN_TURNS);
+  const heldBack = useHeldBack(lastIndex < 0 && !fromStart ? end - start : 0, TURNS_AT_FIRST, 1);
   const firstKey = turns[start]?.key;
 
   // Keeps the turn beside the pressed button where it was; not every browser anchors scrolling by itself.
@@ -47,13 +51,13 @@ export function TurnList({ turns, followKey, fromStart, onLoadEarlier }: TurnLis
 
   return (
     <>
-      {(start > 0 || onLoadEarlier) && (
+      {heldBack === 0 && (start > 0 || onLoadEarlier) && (
         <button type="button" className="button pager" onClick={showEarlier}>
-          Show earlier messages
+          {t("Show earlier messages")}
         </button>
       )}
       <div ref={list} className="turns">
-        {turns.slice(start, end).map((turn) => (
+        {turns.slice(start + heldBack, end).map((turn) => (
           <TurnView key={turn.key} turn={turn} last={turn === turns.at(-1)} />
         ))}
       </div>
@@ -63,7 +67,7 @@ export function TurnList({ turns, followKey, fromStart, onLoadEarlier }: TurnLis
           className="button pager"
           onClick={() => page(end + STEP_TURNS, list.current?.lastElementChild)}
         >
-          Show later messages
+          {t("Show later messages")}
         </button>
       )}
     </>

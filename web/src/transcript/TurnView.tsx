@@ -1,6 +1,7 @@
 import { CheckCheck, CircleStop, GitBranch, Pencil, RotateCcw } from "lucide-react";
 import { memo, type ReactNode, useState } from "react";
 import { PromptEditor } from "../composer/PromptEditor";
+import { t } from "../i18n/t";
 import { CopyButton } from "../ui/CopyButton";
 import { IconButton } from "../ui/IconButton";
 import { Problem } from "../ui/Problem";
@@ -21,7 +22,9 @@ export const TurnView = memo(function TurnView({ turn, last }: TurnProps): React
     <div className={last ? "turn last" : "turn"}>
       {(turn.prompt || turn.files.length > 0) && <SentPrompt turn={turn} last={last} />}
       {!turn.whole && turn.parts.length > 0 && (
-        <p className="muted">Part of this answer is not here yet. It will be complete once the agent has saved it.</p>
+        <p className="muted">
+          {t("Part of this answer is not here yet. It will be complete once the agent has saved it.")}
+        </p>
       )}
       {turn.parts.length > 0 && <Answer parts={turn.parts} active={isActive(turn)} />}
       {isActive(turn) ? <Progress turn={turn} /> : <Outcome turn={turn} last={last} />}
@@ -30,33 +33,38 @@ export const TurnView = memo(function TurnView({ turn, last }: TurnProps): React
 });
 
 function SentPrompt({ turn, last }: TurnProps): ReactNode {
-  const { idle, resend } = useTurnActions();
+  const { idle, resend, visitor } = useTurnActions();
   const [editing, setEditing] = useState(false);
   const { ref, prompt, files } = turn;
   if (editing && ref) {
     const send = (text: string): void => {
-      if (!idle) throw new Error("Wait for the current run to end, or stop it.");
+      if (!idle) throw new Error(t("Wait for the current run to end, or stop it."));
       resend(ref, text, files);
     };
-    const hint = "Replaces this message and all after it. Files are not rolled back.";
+    const hint = t("Replaces this message and all after it. Files are not rolled back.");
     return <PromptEditor initial={prompt} hint={hint} onSend={send} onClose={() => setEditing(false)} />;
   }
   return (
     <div className="prompt">
       {files.length > 0 && <SentFiles files={files} />}
       {prompt && (
-        <article className="bubble" aria-label="Your message">
+        <article className="bubble" aria-label={visitor ? t("Prompt") : t("Your message")}>
           {prompt}
         </article>
       )}
       <div className="prompt-foot">
         {last && turn.state === "running" && (
           <span className="whereabouts">
-            <CheckCheck /> On the machine
+            <CheckCheck /> {t("On the machine")}
           </span>
         )}
         {idle && ref && (
-          <IconButton className="small on-hover" label="Edit message" icon={Pencil} onClick={() => setEditing(true)} />
+          <IconButton
+            className="small on-hover"
+            label={t("Edit message")}
+            icon={Pencil}
+            onClick={() => setEditing(true)}
+          />
         )}
       </div>
     </div>
@@ -66,9 +74,9 @@ function SentPrompt({ turn, last }: TurnProps): ReactNode {
 function Progress({ turn }: { turn: Turn }): ReactNode {
   const { holdUp } = useTurnActions();
   const waiting = turn.parts.find((part) => part.kind === "tool" && awaitsUser(part));
-  let text = turn.state === "queued" ? "At the gateway…" : turn.status || "Working…";
+  let text = turn.state === "queued" ? t("At the gateway…") : turn.status || t("Working…");
   if (waiting?.kind === "tool")
-    text = awaitsApproval(waiting) ? "Waiting for your approval" : "Waiting for your answer";
+    text = awaitsApproval(waiting) ? t("Waiting for your approval") : t("Waiting for your answer");
   return (
     <p className="progress" role="status">
       {waiting || holdUp ? <span className="dot busy" /> : <Spinner />} {holdUp || text}
@@ -89,23 +97,23 @@ function Outcome({ turn, last }: TurnProps): ReactNode {
       <div className="turn-foot">
         {state === "failed" && last && idle && ref && (
           <button type="button" className="button" onClick={() => retry.run(async () => resend(ref, prompt, files))}>
-            <RotateCcw /> Try again
+            <RotateCcw /> {t("Try again")}
           </button>
         )}
         {state === "cancelled" && (
           <span className="whereabouts">
-            <CircleStop /> Stopped
+            <CircleStop /> {t("Stopped")}
           </span>
         )}
         {text && (
           <span className="on-hover">
-            <CopyButton label="Copy answer" text={text} />
+            <CopyButton label={t("Copy answer")} text={text} />
           </span>
         )}
         {branch && ref && (
           <IconButton
             className="small on-hover"
-            label="Branch from here"
+            label={t("Branch from here")}
             icon={GitBranch}
             disabled={branching.busy}
             onClick={() => branching.run(() => branch(ref))}
@@ -118,7 +126,10 @@ function Outcome({ turn, last }: TurnProps): ReactNode {
 }
 
 function TokenUse({ input, output, contextUsed, contextSize }: Usage): ReactNode {
-  const tokens = input + output > 0 && `${input.toLocaleString()} tokens in, ${output.toLocaleString()} out`;
-  const context = contextSize > 0 && `${Math.round((100 * contextUsed) / contextSize)}% of context`;
+  const tokens =
+    input + output > 0 &&
+    t("{input} tokens in, {output} out", { input: input.toLocaleString(), output: output.toLocaleString() });
+  const context =
+    contextSize > 0 && t("{percent}% of context", { percent: Math.round((100 * contextUsed) / contextSize) });
   return <span className="whereabouts token-use on-hover">{[tokens, context].filter(Boolean).join(" · ")}</span>;
 }

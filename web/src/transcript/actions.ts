@@ -8,6 +8,8 @@ export interface TurnActions {
   idle: boolean;
   /** What a run is held up by, other than its own work; empty if nothing. */
   holdUp: string;
+  /** The reader came by a public link, so the prompts are someone else's. */
+  visitor?: boolean;
   resend(base: MessageRef, text: string, files: Attachment[]): void;
   /** Opens a copy of the conversation up to the end of this turn. */
   branch?(turn: MessageRef): Promise<void>;

@@ -1,3 +1,4 @@
+import { t } from "../i18n/t";
 import { asNumber, asObject, asObjects, asString, type JsonObject, parseJson } from "../state/json";
 import { readAttachments } from "../uploads/attachment";
 import { withText, withToolCall, withToolResult } from "./parts";
@@ -59,7 +60,7 @@ function addReply(turn: Turn, round: number, message: JsonObject): void {
     else if (block.type === "thinking") turn.parts = withText(turn.parts, "thinking", round, asString(block.thinking));
     else if (block.type === "toolCall") turn.parts = withToolCall(turn.parts, round, block);
   }
-  if (failed) turn.error ||= "The run failed.";
+  if (failed) turn.error ||= t("The run failed.");
 }
 
 function addUsage(turn: Turn, reported: JsonObject): void {

@@ -1,5 +1,6 @@
 // How an answer grows. Events, projections and history all build their parts here, so they look alike.
 
+import { t } from "../i18n/t";
 import { asObject, asObjects, asString, isObject, type JsonObject } from "../state/json";
 import { type Part, readContent, type TextPart, type ToolPart } from "./turn";
 
@@ -16,7 +17,7 @@ export function withToolCall(parts: Part[], round: number, call: JsonObject): Pa
   // Some models reuse ids from round to round, so a call with a result is matched only within its round.
   const index = parts.findLastIndex((part) => isCall(part, id) && (part.round === round || !part.result));
   const known = parts[index] as ToolPart | undefined;
-  const name = asString(call.name) || known?.name || "Tool";
+  const name = asString(call.name) || known?.name || t("Tool");
   const args = isObject(call.arguments) ? call.arguments : (known?.args ?? {});
   return known ? parts.with(index, { ...known, name, args }) : [...parts, { kind: "tool", round, id, name, args }];
 }
@@ -32,7 +33,7 @@ export function withToolResult(parts: Part[], round: number, message: JsonObject
   const index = parts.findLastIndex((part) => isCall(part, id));
   const call = parts[index] as ToolPart | undefined;
   if (call) return call.result ? parts : parts.with(index, { ...call, result });
-  const name = asString(message.toolName ?? message.name) || "Tool";
+  const name = asString(message.toolName ?? message.name) || t("Tool");
   return [...parts, { kind: "tool", round, id, name, args: asObject(message.arguments), result }];
 }
 

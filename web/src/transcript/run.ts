@@ -1,3 +1,4 @@
+import { t } from "../i18n/t";
 import { asNumber, asObject, asObjects, asString, type JsonObject, parseJson } from "../state/json";
 import { type Attachment, readAttachments } from "../uploads/attachment";
 import { withText, withToolCall, withToolResult } from "./parts";
@@ -76,7 +77,7 @@ function filesOr(value: unknown, known: Attachment[]): Attachment[] {
 
 function finished(run: Run, event: JsonObject): Run {
   const state = event.status === "failed" || event.status === "cancelled" ? event.status : "completed";
-  const reason = asString(event.message) || run.error || asString(event.error_code) || "The run failed.";
+  const reason = asString(event.message) || run.error || asString(event.error_code) || t("The run failed.");
   const requestId = asString(event.client_request_id) || run.requestId;
   return { ...run, state, requestId, status: "", error: state === "failed" ? reason : "" };
 }

@@ -1,3 +1,4 @@
+import { t } from "../i18n/t";
 import { asNumber, asObject, asObjects, asString, type JsonObject } from "../state/json";
 import type { Attachment } from "../uploads/attachment";
 
@@ -115,6 +116,6 @@ export function readRef(value: unknown): MessageRef | undefined {
 export function readContent(content: unknown): string {
   if (typeof content === "string") return content;
   return asObjects(content)
-    .map((block) => (block.type === "image" ? "[image]" : asString(block.text)))
+    .map((block) => (block.type === "image" ? t("[image]") : asString(block.text)))
     .join("\n");
 }
