@@ -1,18 +1,33 @@
 import react from "@vitejs/plugin-react";
-import { defineConfig } from "vitest/config";
+import { defineConfig, type Plugin } from "vitest/config";
+
+/** The service worker keeps the assets that the page names, and a Chinese page starts from its catalog too. */
+const nameCatalog: Plugin = {
+  name: "name-catalog",
+  transformIndexHtml: (_, { bundle = {} }) =>
+    Object.values(bundle)
+      .filter(({ name }) => name === "zh")
+      .map(({ fileName }) => ({ tag: "meta", attrs: { name: "catalog", content: `./${fileName}` }, injectTo: "head" })),
+};
 
 export default defineConfig({
   // Relative addresses let one build serve any sub-path.
   base: "./",
-  plugins: [react()],
+  plugins: [react(), nameCatalog],
   build: {
     sourcemap: false,
     chunkSizeWarningLimit: 700,
     license: { fileName: "licenses.txt" },
     rolldownOptions: {
       input: { index: "index.html", sw: "worker/sw.ts" },
-      // A service worker keeps its name, and serves only what lies beneath it.
-      output: { entryFileNames: ({ name }) => (name === "sw" ? "sw.js" : "assets/[name]-[hash].js") },
+      output: {
+        // A service worker keeps its name, and serves only what lies beneath it.
+        entryFileNames: ({ name }) => (name === "sw" ? "sw.js" : "assets/[name]-[hash].js"),
+        // With a top-level await the bundler stops merging chunks, and the page would start from some seventy files.
+        codeSplitting: {
+          groups: [{ name: "start", tags: ["$initial"], test: (id) => !/\/worker\/\w+\.ts$/.test(id) }],
+        },
+      },
     },
   },
   server: {

@@ -3,7 +3,7 @@ import "./ui/controls.css";
 import { lazy, type ReactNode, StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { App } from "./app/App";
-import { language } from "./i18n/language";
+import { followViewport } from "./app/viewport";
 import { keepInstallOffer } from "./pwa/install";
 import { startWorker } from "./pwa/worker";
 import { shareToken } from "./share/share";
@@ -30,6 +30,6 @@ function page(): ReactNode {
   return <App storage={browserStorage(root.pathname)} />;
 }
 
-document.documentElement.lang = language === "zh" ? "zh-Hans" : language;
+followViewport();
 const container = document.getElementById("root");
 if (container) createRoot(container).render(<StrictMode>{page()}</StrictMode>);

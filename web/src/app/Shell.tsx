@@ -14,6 +14,7 @@ import { FolderChoice } from "../folders/choice";
 import { FolderButton, FolderDialog } from "../folders/FolderButton";
 import { t } from "../i18n/t";
 import { InboxLink } from "../inbox/InboxLink";
+import { PaletteButton, PaletteSlot } from "../palette/PaletteSlot";
 import { Needs, useScope } from "../signin/Needs";
 import { stopAll } from "../state/store";
 import { Lazy } from "../ui/Lazy";
@@ -48,11 +49,6 @@ export function Shell({ agents, onSignOut }: ShellProps): ReactNode {
     if (agentId !== route.agentId && !route.page) redirect({ agentId });
   }, [agentId, route.agentId, route.page, storage]);
 
-  const signOut = (
-    <button type="button" className="nav-item" onClick={onSignOut}>
-      <LogOut /> {t("Sign out")}
-    </button>
-  );
   if (!agent) {
     return (
       <Layout
@@ -64,7 +60,8 @@ export function Shell({ agents, onSignOut }: ShellProps): ReactNode {
               </a>
             )}
             <AccessLink />
-            {signOut}
+            <PaletteButton />
+            <SignOut onClick={onSignOut} />
           </div>
         }
       >
@@ -75,21 +72,30 @@ export function Shell({ agents, onSignOut }: ShellProps): ReactNode {
             <NoAgent />
           </Page>
         )}
+        <PaletteSlot signOut={onSignOut} />
       </Layout>
     );
   }
   const shown = agent.id === route.agentId ? route : { agentId: agent.id, page: route.page };
-  return <AgentShell key={agent.id} agent={agent} agents={agents} route={shown} signOut={signOut} />;
+  return <AgentShell key={agent.id} agent={agent} agents={agents} route={shown} onSignOut={onSignOut} />;
+}
+
+function SignOut({ onClick }: { onClick(): void }): ReactNode {
+  return (
+    <button type="button" className="nav-item" onClick={onClick}>
+      <LogOut /> {t("Sign out")}
+    </button>
+  );
 }
 
 interface AgentShellProps {
   agent: Agent;
   agents: Agent[];
   route: Route;
-  signOut: ReactNode;
+  onSignOut(): void;
 }
 
-function AgentShell({ agent, agents, route, signOut }: AgentShellProps): ReactNode {
+function AgentShell({ agent, agents, route, onSignOut }: AgentShellProps): ReactNode {
   const { link, storage } = useSession();
   const [conversations] = useState(() => new Conversations(link, agent.id));
   const [settings] = useState(() => new Settings(link, agent.id));
@@ -120,7 +126,8 @@ function AgentShell({ agent, agents, route, signOut }: AgentShellProps): ReactNo
           </button>
         </Needs>
         <AccessLink />
-        {signOut}
+        <PaletteButton />
+        <SignOut onClick={onSignOut} />
       </div>
     </>
   );
@@ -138,6 +145,7 @@ function AgentShell({ agent, agents, route, signOut }: AgentShellProps): ReactNo
         )}
         <WorkspaceSlot panel={route.panel} />
       </Layout>
+      <PaletteSlot openSettings={() => setInSettings(true)} signOut={onSignOut} />
       {choosingFolder && <FolderDialog onClose={() => setChoosingFolder(false)} />}
       {inSettings && (
         <Lazy overlay>

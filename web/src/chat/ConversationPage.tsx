@@ -15,6 +15,7 @@ import { PendingPrompt } from "../outbox/PendingPrompt";
 import { watchReceipts } from "../outbox/receipts";
 import { CurrentPlan } from "../plan/Plan";
 import { QueuedPrompts } from "../queue/QueuedPrompts";
+import { useSoughtTurn } from "../search/useSoughtTurn";
 import { useScope } from "../signin/Needs";
 import { stopAll } from "../state/store";
 import { useStore } from "../state/useStore";
@@ -27,6 +28,7 @@ import { Spinner } from "../ui/Spinner";
 import { WorkspaceButton } from "../workspace/WorkspaceSlot";
 import { Dock } from "./Dock";
 import { Scroller } from "./Scroller";
+import { stoppable } from "./stoppable";
 import { visibleTurns } from "./visible";
 
 export function ConversationPage({ conversationId }: { conversationId: string }): ReactNode {
@@ -66,6 +68,14 @@ export function ConversationPage({ conversationId }: { conversationId: string })
   const idle = canChat && !running && prompts.every((prompt) => prompt.stage === "refused");
   const empty = turns.length === 0 && prompts.length === 0;
 
+  const soughtTurn = useSoughtTurn(follower, transcript.history);
+
+  useEffect(() => {
+    if (!running || !canChat) return;
+    stoppable.set(() => follower.stopRun());
+    return () => stoppable.set(undefined);
+  }, [follower, running, canChat]);
+
   const cwd = summary?.cwd;
   useEffect(() => {
     if (cwd !== undefined) folder.enter(cwd);
@@ -99,6 +109,7 @@ export function ConversationPage({ conversationId }: { conversationId: string })
           <AskingContext value={asking}>
             <TurnList
               turns={turns}
+              sought={soughtTurn}
               followKey={lastSentId}
               onLoadEarlier={transcript.history?.hasEarlier ? () => follower.loadEarlier() : undefined}
             />

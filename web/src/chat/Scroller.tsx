@@ -12,7 +12,7 @@ interface ScrollerProps {
   children: ReactNode;
 }
 
-/** Follows the end of its content, until the user scrolls up or opens something to read it. */
+/** Follows the end of its content, until the user scrolls up or opens something, or an element sends "reveal". */
 export function Scroller({ followKey, children }: ScrollerProps): ReactNode {
   const viewport = useRef<HTMLElement>(null);
   const following = useRef(true);
@@ -45,6 +45,13 @@ export function Scroller({ followKey, children }: ScrollerProps): ReactNode {
       if (target instanceof Element && target.closest("summary, .pager")) following.current = false;
     };
     view.addEventListener("click", noteReading, owner);
+    const reveal = ({ target }: Event): void => {
+      following.current = false;
+      if (target instanceof Element)
+        view.scrollBy(0, target.getBoundingClientRect().top - view.getBoundingClientRect().top - AT_END_PX);
+      lastTop = view.scrollTop;
+    };
+    view.addEventListener("reveal", reveal, owner);
     return () => {
       observer.disconnect();
       owner.abort();

@@ -8,6 +8,7 @@ import { Fetched } from "../state/fetched";
 import { useFetched } from "../state/useFetched";
 import { useSettled } from "../state/useSettled";
 import { Pending } from "../ui/Pending";
+import { sought } from "./sought";
 
 export function SearchResults({ typed }: { typed: string }): ReactNode {
   const { link } = useSession();
@@ -25,7 +26,13 @@ export function SearchResults({ typed }: { typed: string }): ReactNode {
       <ul aria-label={t("Search results")}>
         {value.hits.map(({ conversation, snippet }) => (
           <li key={conversation?.id}>
-            <a className="nav-item two-lines" href={routeHash({ agentId, conversationId: conversation?.id, panel })}>
+            <a
+              className="nav-item two-lines"
+              href={routeHash({ agentId, conversationId: conversation?.id, panel })}
+              onClick={() =>
+                sought.set(conversation && snippet ? { conversationId: conversation.id, snippet } : undefined)
+              }
+            >
               <span className="truncate">{conversation?.title || t("Untitled")}</span>
               {snippet && <small>{marked(snippet, query)}</small>}
             </a>

@@ -16,19 +16,21 @@ interface TurnListProps {
   followKey: string;
   /** Begins with the first turns, for a reader who is new to them. */
   fromStart?: boolean;
+  /** A turn to scroll to, each time that this changes. */
+  sought?: { key: string };
   /** Given while the agent has older messages than these. */
   onLoadEarlier: (() => void) | undefined;
 }
 
 /** Draws a stretch of the turns: the latest, unless the user pages back. */
-export function TurnList({ turns, followKey, fromStart, onLoadEarlier }: TurnListProps): ReactNode {
+export function TurnList({ turns, followKey, fromStart, sought, onLoadEarlier }: TurnListProps): ReactNode {
   const [paged, setPaged] = useState({ followKey, lastKey: (fromStart && turns[MAX_DRAWN_TURNS - 1]?.key) || "" });
   const list = useRef<HTMLDivElement>(null);
   const anchor = useRef<{ element: Element; top: number; firstKey: string | undefined }>(undefined);
   const lastIndex = paged.followKey === followKey ? turns.findIndex((turn) => turn.key === paged.lastKey) : -1;
   const end = lastIndex < 0 ? turns.length : lastIndex + 1;
   const start = Math.max(0, end - MAX_DRAWN_TURNS);
-  const heldBack = useHeldBack(lastIndex < 0 && !fromStart ? end - start : 0, TURNS_AT_FIRST, 1);
+  const heldBack = useHeldBack(lastIndex < 0 && !fromStart && !sought ? end - start : 0, TURNS_AT_FIRST, 1);
   const firstKey = turns[start]?.key;
 
   // Keeps the turn beside the pressed button where it was; not every browser anchors scrolling by itself.
@@ -38,6 +40,17 @@ export function TurnList({ turns, followKey, fromStart, onLoadEarlier }: TurnLis
     element.closest(".scroller")?.scrollBy(0, element.getBoundingClientRect().top - top);
     anchor.current = undefined;
   }, [firstKey]);
+
+  const [pagedTo, setPagedTo] = useState<typeof sought>();
+  if (sought !== pagedTo) {
+    const index = turns.findIndex((turn) => turn.key === sought?.key);
+    const last = index + STEP_TURNS < turns.length - 1 ? turns[index + STEP_TURNS] : undefined;
+    setPagedTo(sought);
+    if (index >= 0) setPaged({ followKey, lastKey: last?.key ?? "" });
+  }
+  useLayoutEffect(() => {
+    if (pagedTo) list.current?.querySelector(".sought")?.dispatchEvent(new Event("reveal", { bubbles: true }));
+  }, [pagedTo]);
 
   const page = (newEnd: number, element: Element | null | undefined): void => {
     if (element) anchor.current = { element, top: element.getBoundingClientRect().top, firstKey };
@@ -58,7 +71,7 @@ export function TurnList({ turns, followKey, fromStart, onLoadEarlier }: TurnLis
       )}
       <div ref={list} className="turns">
         {turns.slice(start + heldBack, end).map((turn) => (
-          <TurnView key={turn.key} turn={turn} last={turn === turns.at(-1)} />
+          <TurnView key={turn.key} turn={turn} last={turn === turns.at(-1)} sought={turn.key === sought?.key} />
         ))}
       </div>
       {end < turns.length && (

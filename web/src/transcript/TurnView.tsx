@@ -17,9 +17,9 @@ interface TurnProps {
   last: boolean;
 }
 
-export const TurnView = memo(function TurnView({ turn, last }: TurnProps): ReactNode {
+export const TurnView = memo(function TurnView({ turn, last, sought }: TurnProps & { sought: boolean }): ReactNode {
   return (
-    <div className={last ? "turn last" : "turn"}>
+    <div className={`turn${last ? " last" : ""}${sought ? " sought" : ""}`}>
       {(turn.prompt || turn.files.length > 0) && <SentPrompt turn={turn} last={last} />}
       {!turn.whole && turn.parts.length > 0 && (
         <p className="muted">
