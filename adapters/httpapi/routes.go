@@ -3,7 +3,6 @@ package httpapi
 import (
 	"net/http"
 
-	"github.com/klauspost/compress/gzhttp"
 	"github.com/labstack/echo/v4"
 
 	"github.com/patchbay/patchbay/domain/agents"
@@ -88,7 +87,7 @@ func (s *server) rootRouter() routers {
 		r.addTo(e, "/")
 	}
 	e.Any("/api/*", echo.WrapHandler(api))
-	e.Any("/*", s.static, echo.WrapMiddleware(func(next http.Handler) http.Handler { return gzhttp.GzipHandler(next) }), s.answerErrors)
+	e.Any("/*", s.static, echo.WrapMiddleware(compressed), s.answerErrors)
 	return routers{e, api}
 }
 

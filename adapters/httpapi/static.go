@@ -9,12 +9,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/klauspost/compress/gzhttp"
 	"github.com/labstack/echo/v4"
 
 	"github.com/patchbay/patchbay/adapters/internal/forwarded"
 )
 
-const indexFile = "index.html"
+const (
+	indexFile = "index.html"
+	gzipLevel = 8
+)
 
 var plainHost = regexp.MustCompile(`^[A-Za-z0-9._-]+(:[0-9]+)?$`)
 
@@ -46,6 +50,12 @@ func (s *server) static(c echo.Context) error {
 	}
 	http.ServeContent(c.Response(), r, name, time.Time{}, bytes.NewReader(content))
 	return nil
+}
+
+// compressed spends time on size: the defaults, which prefer the fastest zstd, make the page's script a tenth larger.
+func compressed(next http.Handler) http.Handler {
+	wrap, _ := gzhttp.NewWrapper(gzhttp.EnableZstd(false), gzhttp.CompressionLevel(gzipLevel)) // it fails only for a bad level
+	return wrap(next)
 }
 
 // withBase points a deep link's relative URLs at the root. Climbing there works whatever prefix a proxy has stripped.
