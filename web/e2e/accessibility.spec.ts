@@ -1,4 +1,5 @@
 import { expectAccessible } from "./support/axe";
+import { chooseAction, openSettings } from "./support/desk";
 import { SCRIPTED_ENGINE } from "./support/patchbay";
 import { expect, test } from "./support/test";
 
@@ -30,4 +31,30 @@ test("axe finds nothing in a conversation, light or dark @phone", async ({ patch
   await (await chat.sidebar()).getByRole("button", { name: "Agent settings" }).click();
   await expect(page.getByRole("dialog", { name: "Agent settings" })).toBeVisible();
   await expectAccessible(page, "engines");
+});
+
+test("axe finds nothing in the settings, search and access pages @phone-only", async ({ patchbay, chat, page }) => {
+  await page.goto((await patchbay.up(SCRIPTED_ENGINE)).signInUrl);
+  await chat.send("pears");
+  await chat.expectIdle();
+  await chooseAction(chat, "Share a public link");
+  await expect(chat.button("Create link")).toBeVisible();
+  await expectAccessible(page, "sharing");
+  await page.keyboard.press("Escape");
+
+  await (await chat.sidebar()).getByRole("searchbox").fill("pears");
+  await expect(page.getByRole("list", { name: "Search results" })).toBeVisible();
+  await expectAccessible(page, "search");
+  for (const tab of ["Skills", "Memory", "Schedule"]) {
+    await expect((await openSettings(chat, tab)).locator(".spinner")).toHaveCount(0);
+    await expectAccessible(page, tab);
+  }
+  await page.keyboard.press("Escape");
+
+  await (await chat.sidebar()).getByRole("link", { name: "Devices and access" }).click();
+  for (const name of ["Devices", "Tokens", "Agents"]) {
+    await page.getByRole("link", { name, exact: true }).click();
+    await expect(page.locator(".spinner")).toHaveCount(0);
+    await expectAccessible(page, name);
+  }
 });

@@ -82,7 +82,7 @@ test("opening 5,000 messages, and streaming into them", async ({ patchbay, chat,
 
   await expect(chat.prompts).toHaveCount(40);
   await chat.send("go on");
-  await meter.drawn("Step 0");
+  await page.locator(".turn.last h2", { hasText: "Step 0" }).waitFor();
   let seconds = 0;
   const tasks = await meter.tasks(async () => {
     const began = performance.now();

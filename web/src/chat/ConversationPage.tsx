@@ -10,7 +10,8 @@ import { useOffer } from "../engines/ModePicker";
 import { t } from "../i18n/t";
 import { DormantPrompts } from "../inbox/Dormant";
 import { useSeeing } from "../inbox/useInbox";
-import { loadRenderer } from "../markdown/LazyMarkdown";
+import { renderer } from "../markdown/LazyMarkdown";
+import { useOnDemand } from "../markdown/useOnDemand";
 import { PendingPrompt } from "../outbox/PendingPrompt";
 import { watchReceipts } from "../outbox/receipts";
 import { CurrentPlan } from "../plan/Plan";
@@ -48,7 +49,7 @@ export function ConversationPage({ conversationId }: { conversationId: string })
   );
 
   // The parser then comes while history does.
-  useEffect(loadRenderer, []);
+  useOnDemand(renderer);
 
   const transcript = useStore(follower.transcript);
   const prompts = useStore(outbox.prompts).filter((p) => p.agentId === agentId && p.conversationId === conversationId);

@@ -1,31 +1,20 @@
 import "./code.css";
-import { memo, type ReactNode, useEffect } from "react";
+import { memo, type ReactNode } from "react";
 import { t } from "../i18n/t";
-import { Store } from "../state/store";
-import { useStore } from "../state/useStore";
 import { CopyButton } from "../ui/CopyButton";
 import { Scrollable } from "../ui/Scrollable";
 import { slabs } from "./chunks";
+import { OnDemand, useOnDemand } from "./useOnDemand";
 
 /** A finished block is highlighted in one task, so a longer one stays plain. */
 const MAX_HIGHLIGHTED_LENGTH = 20_000;
 /** Of a growing block, only the last piece of this length is highlighted and laid out again. */
 const SLAB_LENGTH = 1500;
 
-const highlighter = new Store<typeof import("./highlight") | undefined>(undefined);
-
-function loadHighlighter(): void {
-  import("./highlight").then(
-    (loaded) => highlighter.set(loaded),
-    () => undefined, // Code reads well enough without colour.
-  );
-}
+const highlighter = new OnDemand(() => import("./highlight"));
 
 const Slab = memo(function Slab({ language, code }: { language: string; code: string }): ReactNode {
-  const loaded = useStore(highlighter);
-  useEffect(() => {
-    if (language && !loaded) loadHighlighter();
-  }, [language, loaded]);
+  const loaded = useOnDemand(highlighter, language !== "");
   return <code>{language && loaded ? loaded.highlight(language, code) : code}</code>;
 });
 

@@ -1,23 +1,12 @@
 import "./markdown.css";
-import { type ReactNode, useEffect } from "react";
-import { Store } from "../state/store";
-import { useStore } from "../state/useStore";
+import type { ReactNode } from "react";
+import { OnDemand, useOnDemand } from "./useOnDemand";
 
-const renderer = new Store<typeof import("./Markdown") | undefined>(undefined);
-
-export function loadRenderer(): void {
-  import("./Markdown").then(
-    (loaded) => renderer.set(loaded),
-    () => undefined, // The next answer tries again.
-  );
-}
+export const renderer = new OnDemand(() => import("./Markdown"));
 
 /** Markdown, which shows as plain text until its parser has been fetched. */
 export function LazyMarkdown({ text, streaming }: { text: string; streaming: boolean }): ReactNode {
-  const loaded = useStore(renderer);
-  useEffect(() => {
-    if (!loaded) loadRenderer();
-  }, [loaded]);
+  const loaded = useOnDemand(renderer);
   if (loaded) return <loaded.Markdown text={text} streaming={streaming} />;
   return (
     <div className="markdown">

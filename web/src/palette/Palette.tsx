@@ -37,7 +37,7 @@ export default function Palette({ actions, typed, onType, onClose }: PaletteProp
   const run = (command: Command): void =>
     void action.run(async () => {
       const work = command.run();
-      // Otherwise the palette closes in the same render as another dialog opens, which then keeps the focus.
+      // Waiting for every command would leave the palette open under a dialog that one opens.
       if (work instanceof Promise) await work;
       onClose();
     });
