@@ -88,8 +88,8 @@ test("opening 5,000 messages, and streaming into them", async ({ patchbay, chat,
     const began = performance.now();
     await meter.drawn("The last token.");
     seconds = (performance.now() - began) / 1000;
-    // The end of the run brings history again. Polling by role would be the longest task of all.
-    await page.locator(".turn.last .turn-foot").waitFor();
+    // The end of the run brings history again. A locator's search of the page would count as a task.
+    await page.waitForFunction(() => document.querySelector(".turn.last .turn-foot"));
     await page.waitForTimeout(2000);
   });
   expect(tasks.length).toBeGreaterThan(100);

@@ -22,7 +22,7 @@ const methods = {
     agentCapabilities: { loadSession: true, sessionCapabilities: { list: {} } },
   }),
   "session/list": () => ({ sessions: [{ sessionId, cwd: process.argv[2], title: "A long one" }] }),
-  "session/new": () => ({ sessionId }),
+  "session/new": () => ({ sessionId: "another" }),
   "session/load": () => {
     for (let n = 1; n <= TURNS; n++) {
       chunk("user", `Why does step ${n} fail?`);

@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useMemo, useState } from "react";
+import { type ReactNode, useDeferredValue, useEffect, useMemo, useState } from "react";
 import { useAgent, useSession } from "../app/context";
 import { Page } from "../app/Layout";
 import { navigate, redirect } from "../app/navigation";
@@ -66,7 +66,9 @@ export function ConversationPage({ conversationId }: { conversationId: string })
   const asking = useMemo(() => ({ agentId, conversationId, runId }), [agentId, conversationId, runId]);
   useSeeing((entry) => entry.agentId === agentId && entry.conversationId === conversationId);
   const canChat = useScope("write");
-  const idle = canChat && !running && prompts.every((prompt) => prompt.stage === "refused");
+  const quiet = canChat && !running && prompts.every((prompt) => prompt.stage === "refused");
+  // Every turn then gets its buttons back, which need not share a task with the answer's end.
+  const idle = useDeferredValue(quiet) && quiet;
   const empty = turns.length === 0 && prompts.length === 0;
 
   const soughtTurn = useSoughtTurn(follower, transcript.history);

@@ -1,4 +1,4 @@
-import { useEffect } from "react";
+import { useDeferredValue, useEffect } from "react";
 import { Store } from "../state/store";
 import { useStore } from "../state/useStore";
 
@@ -19,5 +19,6 @@ export function useOnDemand<Module>(source: OnDemand<Module>, wanted = true): Mo
       () => undefined,
     );
   }, [source, wanted, loaded]);
-  return loaded;
+  // All that waited is drawn again, which React may then spread over several tasks.
+  return useDeferredValue(loaded);
 }
