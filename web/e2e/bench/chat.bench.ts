@@ -81,11 +81,12 @@ test("opening 5,000 messages, and streaming into them", async ({ patchbay, chat,
   report(`opening, median of ${OPENINGS}: ${describe(openings, median)}; target 1,000 ms`);
 
   await expect(chat.prompts).toHaveCount(40);
-  await chat.send("go on");
-  await page.locator(".turn.last h2", { hasText: "Step 0" }).waitFor();
+  await chat.composer.fill("go on");
+  const send = await chat.button("Send").elementHandle();
   let seconds = 0;
   const tasks = await meter.tasks(async () => {
     const began = performance.now();
+    await send?.evaluate((button: HTMLElement) => button.click());
     await meter.drawn("The last token.");
     seconds = (performance.now() - began) / 1000;
     // The end of the run brings history again. A locator's search of the page would count as a task.
