@@ -18,7 +18,8 @@ import (
 func scriptOf(t *testing.T, page response, pagePath string) string {
 	t.Helper()
 	address := &url.URL{Path: pagePath}
-	for _, tag := range []string{`<base href="([^"]+)"`, `<script[^>]* src="([^"]+)"`} {
+	// The last script is the app; the bundler's runtime before it is too small to compress.
+	for _, tag := range []string{`<base href="([^"]+)"`, `(?s).*<script[^>]* src="([^"]+)"`} {
 		if match := regexp.MustCompile(tag).FindStringSubmatch(page.Is(http.StatusOK).Body); match != nil {
 			var err error
 			address, err = address.Parse(match[1])
