@@ -12,7 +12,9 @@ import { Conversations } from "../conversations/list";
 import { Settings } from "../engines/settings";
 import { FolderChoice } from "../folders/choice";
 import { FolderButton, FolderDialog } from "../folders/FolderButton";
+import { t } from "../i18n/t";
 import { InboxLink } from "../inbox/InboxLink";
+import { PaletteButton, PaletteSlot } from "../palette/PaletteSlot";
 import { Needs, useScope } from "../signin/Needs";
 import { stopAll } from "../state/store";
 import { Lazy } from "../ui/Lazy";
@@ -47,11 +49,6 @@ export function Shell({ agents, onSignOut }: ShellProps): ReactNode {
     if (agentId !== route.agentId && !route.page) redirect({ agentId });
   }, [agentId, route.agentId, route.page, storage]);
 
-  const signOut = (
-    <button type="button" className="nav-item" onClick={onSignOut}>
-      <LogOut /> Sign out
-    </button>
-  );
   if (!agent) {
     return (
       <Layout
@@ -59,36 +56,46 @@ export function Shell({ agents, onSignOut }: ShellProps): ReactNode {
           <div className="sidebar-foot">
             {route.page && (
               <a className="nav-item" href="#/">
-                Connect an agent
+                {t("Connect an agent")}
               </a>
             )}
             <AccessLink />
-            {signOut}
+            <PaletteButton />
+            <SignOut onClick={onSignOut} />
           </div>
         }
       >
         {route.page ? (
           <GatewayPage page={route.page} />
         ) : (
-          <Page title="Welcome">
+          <Page title={t("Welcome")}>
             <NoAgent />
           </Page>
         )}
+        <PaletteSlot signOut={onSignOut} />
       </Layout>
     );
   }
   const shown = agent.id === route.agentId ? route : { agentId: agent.id, page: route.page };
-  return <AgentShell key={agent.id} agent={agent} agents={agents} route={shown} signOut={signOut} />;
+  return <AgentShell key={agent.id} agent={agent} agents={agents} route={shown} onSignOut={onSignOut} />;
+}
+
+function SignOut({ onClick }: { onClick(): void }): ReactNode {
+  return (
+    <button type="button" className="nav-item" onClick={onClick}>
+      <LogOut /> {t("Sign out")}
+    </button>
+  );
 }
 
 interface AgentShellProps {
   agent: Agent;
   agents: Agent[];
   route: Route;
-  signOut: ReactNode;
+  onSignOut(): void;
 }
 
-function AgentShell({ agent, agents, route, signOut }: AgentShellProps): ReactNode {
+function AgentShell({ agent, agents, route, onSignOut }: AgentShellProps): ReactNode {
   const { link, storage } = useSession();
   const [conversations] = useState(() => new Conversations(link, agent.id));
   const [settings] = useState(() => new Settings(link, agent.id));
@@ -109,17 +116,18 @@ function AgentShell({ agent, agents, route, signOut }: AgentShellProps): ReactNo
       <AgentPicker agents={agents} selected={agent} />
       {canChat && <FolderButton className="nav-item" />}
       <a className="nav-item new-chat" href={routeHash({ agentId: agent.id, panel })}>
-        {canChat ? <SquarePen /> : <Eye />} {canChat ? "New chat" : "Follow the latest"}
+        {canChat ? <SquarePen /> : <Eye />} {canChat ? t("New chat") : t("Follow the latest")}
       </a>
       <ConversationList currentId={route.conversationId} />
       <div className="sidebar-foot">
         <Needs scope="admin">
           <button type="button" className="nav-item" onClick={() => setInSettings(true)}>
-            <Settings2 /> Agent settings
+            <Settings2 /> {t("Agent settings")}
           </button>
         </Needs>
         <AccessLink />
-        {signOut}
+        <PaletteButton />
+        <SignOut onClick={onSignOut} />
       </div>
     </>
   );
@@ -137,6 +145,7 @@ function AgentShell({ agent, agents, route, signOut }: AgentShellProps): ReactNo
         )}
         <WorkspaceSlot panel={route.panel} />
       </Layout>
+      <PaletteSlot openSettings={() => setInSettings(true)} signOut={onSignOut} />
       {choosingFolder && <FolderDialog onClose={() => setChoosingFolder(false)} />}
       {inSettings && (
         <Lazy overlay>

@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useMemo, useState } from "react";
+import { type ReactNode, useDeferredValue, useEffect, useMemo, useState } from "react";
 import { useAgent, useSession } from "../app/context";
 import { Page } from "../app/Layout";
 import { navigate, redirect } from "../app/navigation";
@@ -7,12 +7,16 @@ import { Composer } from "../composer/Composer";
 import { ConversationActions } from "../conversations/ConversationActions";
 import { useModelSelection } from "../engines/ModelPicker";
 import { useOffer } from "../engines/ModePicker";
+import { t } from "../i18n/t";
 import { DormantPrompts } from "../inbox/Dormant";
 import { useSeeing } from "../inbox/useInbox";
+import { renderer } from "../markdown/LazyMarkdown";
+import { useOnDemand } from "../markdown/useOnDemand";
 import { PendingPrompt } from "../outbox/PendingPrompt";
 import { watchReceipts } from "../outbox/receipts";
 import { CurrentPlan } from "../plan/Plan";
 import { QueuedPrompts } from "../queue/QueuedPrompts";
+import { useSoughtTurn } from "../search/useSoughtTurn";
 import { useScope } from "../signin/Needs";
 import { stopAll } from "../state/store";
 import { useStore } from "../state/useStore";
@@ -25,6 +29,7 @@ import { Spinner } from "../ui/Spinner";
 import { WorkspaceButton } from "../workspace/WorkspaceSlot";
 import { Dock } from "./Dock";
 import { Scroller } from "./Scroller";
+import { stoppable } from "./stoppable";
 import { visibleTurns } from "./visible";
 
 export function ConversationPage({ conversationId }: { conversationId: string }): ReactNode {
@@ -43,6 +48,9 @@ export function ConversationPage({ conversationId }: { conversationId: string })
     [follower, outbox, queues, conversations, agentId, conversationId],
   );
 
+  // The parser then comes while history does.
+  useOnDemand(renderer);
+
   const transcript = useStore(follower.transcript);
   const prompts = useStore(outbox.prompts).filter((p) => p.agentId === agentId && p.conversationId === conversationId);
   const summary = useStore(conversations.listing).items?.find(({ id }) => id === conversationId) ?? transcript.summary;
@@ -58,8 +66,18 @@ export function ConversationPage({ conversationId }: { conversationId: string })
   const asking = useMemo(() => ({ agentId, conversationId, runId }), [agentId, conversationId, runId]);
   useSeeing((entry) => entry.agentId === agentId && entry.conversationId === conversationId);
   const canChat = useScope("write");
-  const idle = canChat && !running && prompts.every((prompt) => prompt.stage === "refused");
+  const quiet = canChat && !running && prompts.every((prompt) => prompt.stage === "refused");
+  // Every turn then gets its buttons back, which need not share a task with the answer's end.
+  const idle = useDeferredValue(quiet) && quiet;
   const empty = turns.length === 0 && prompts.length === 0;
+
+  const soughtTurn = useSoughtTurn(follower, transcript.history);
+
+  useEffect(() => {
+    if (!running || !canChat) return;
+    stoppable.set(() => follower.stopRun());
+    return () => stoppable.set(undefined);
+  }, [follower, running, canChat]);
 
   const cwd = summary?.cwd;
   useEffect(() => {
@@ -81,7 +99,7 @@ export function ConversationPage({ conversationId }: { conversationId: string })
 
   return (
     <Page
-      title={summary?.title || "Conversation"}
+      title={summary?.title || t("Conversation")}
       actions={
         <>
           {summary && canChat && <ConversationActions summary={summary} />}
@@ -94,6 +112,7 @@ export function ConversationPage({ conversationId }: { conversationId: string })
           <AskingContext value={asking}>
             <TurnList
               turns={turns}
+              sought={soughtTurn}
               followKey={lastSentId}
               onLoadEarlier={transcript.history?.hasEarlier ? () => follower.loadEarlier() : undefined}
             />
@@ -105,15 +124,15 @@ export function ConversationPage({ conversationId }: { conversationId: string })
         ))}
         {empty && !transcript.history && !transcript.problem && (
           <p className="progress">
-            <Spinner /> Loading…
+            <Spinner /> {t("Loading…")}
           </p>
         )}
         {empty && agent.online && <Problem text={transcript.problem} />}
-        {empty && !agent.online && <p className="muted">This conversation will show when its agent is back.</p>}
+        {empty && !agent.online && <p className="muted">{t("This conversation will show when its agent is back.")}</p>}
       </Scroller>
       <Dock>
         {!empty && !running && prompts.length === 0 && agent.online && transcript.problem && (
-          <Problem text={`Earlier messages may be missing. ${transcript.problem}`} />
+          <Problem text={t("Earlier messages may be missing. {problem}", { problem: transcript.problem })} />
         )}
         {running && <CurrentPlan turn={turns.findLast((turn) => turn.state === "running")} />}
         <QueuedPrompts conversationId={conversationId} />
@@ -134,7 +153,7 @@ export function ConversationPage({ conversationId }: { conversationId: string })
 }
 
 function describeHoldUp(linked: boolean, agentOnline: boolean, stopping: boolean): string {
-  if (!linked) return "Waiting for the connection…";
-  if (!agentOnline) return "Waiting for the agent…";
-  return stopping ? "Stopping…" : "";
+  if (!linked) return t("Waiting for the connection…");
+  if (!agentOnline) return t("Waiting for the agent…");
+  return stopping ? t("Stopping…") : "";
 }

@@ -1,5 +1,6 @@
 import { ArrowDown } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
+import { t } from "../i18n/t";
 import { IconButton } from "../ui/IconButton";
 
 const AT_END_PX = 24;
@@ -11,7 +12,7 @@ interface ScrollerProps {
   children: ReactNode;
 }
 
-/** Follows the end of its content, until the user scrolls up or opens something to read it. */
+/** Follows the end of its content, until the user scrolls up or opens something, or an element sends "reveal". */
 export function Scroller({ followKey, children }: ScrollerProps): ReactNode {
   const viewport = useRef<HTMLElement>(null);
   const following = useRef(true);
@@ -44,6 +45,13 @@ export function Scroller({ followKey, children }: ScrollerProps): ReactNode {
       if (target instanceof Element && target.closest("summary, .pager")) following.current = false;
     };
     view.addEventListener("click", noteReading, owner);
+    const reveal = ({ target }: Event): void => {
+      following.current = false;
+      if (target instanceof Element)
+        view.scrollBy(0, target.getBoundingClientRect().top - view.getBoundingClientRect().top - AT_END_PX);
+      lastTop = view.scrollTop;
+    };
+    view.addEventListener("reveal", reveal, owner);
     return () => {
       observer.disconnect();
       owner.abort();
@@ -60,10 +68,10 @@ export function Scroller({ followKey, children }: ScrollerProps): ReactNode {
   return (
     <div className="scroller-frame">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: lets a keyboard scroll the conversation */}
-      <section ref={viewport} className="scroller" aria-label="Conversation" tabIndex={0}>
+      <section ref={viewport} className="scroller" aria-label={t("Conversation")} tabIndex={0}>
         <div className="scroller-content">{children}</div>
       </section>
-      {far && <IconButton className="round to-end" label="Scroll to the end" icon={ArrowDown} onClick={follow} />}
+      {far && <IconButton className="round to-end" label={t("Scroll to the end")} icon={ArrowDown} onClick={follow} />}
     </div>
   );
 }
