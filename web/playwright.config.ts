@@ -40,7 +40,8 @@ export default defineConfig({
     },
   },
   projects: [
-    { name: "desktop", testIgnore: ["gemini/**", "phone/**"], grepInvert: /@phone-only/, use: desktop },
+    // A test runs at one size, except that axe looks at both.
+    { name: "desktop", testIgnore: ["gemini/**", "phone/**"], grepInvert: /^(?!.*axe finds).*@phone/, use: desktop },
     { name: "phone", testIgnore: "gemini/**", grep: /@phone/, use: phone },
     { name: "gemini", testMatch: "gemini/*.spec.ts", use: desktop },
     { name: "bench", testMatch: "bench/*.bench.ts", use: desktop },

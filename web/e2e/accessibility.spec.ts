@@ -33,7 +33,7 @@ test("axe finds nothing in a conversation, light or dark @phone", async ({ patch
   await expectAccessible(page, "engines");
 });
 
-test("axe finds nothing in the settings, search and access pages @phone-only", async ({ patchbay, chat, page }) => {
+test("axe finds nothing in the settings, search and access pages @phone", async ({ patchbay, chat, page }) => {
   await page.goto((await patchbay.up(SCRIPTED_ENGINE)).signInUrl);
   await chat.send("pears");
   await chat.expectIdle();

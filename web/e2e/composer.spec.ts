@@ -1,7 +1,7 @@
 import { DESK_ENGINE } from "./support/desk";
 import { expect, test } from "./support/test";
 
-test("queued messages are edited and removed, and a draft survives a reload @phone-only", async ({
+test("queued messages are edited and removed, and a draft survives a reload @phone", async ({
   patchbay,
   model,
   chat,
@@ -38,7 +38,7 @@ test("queued messages are edited and removed, and a draft survives a reload @pho
   await expect(chat.prompts).toHaveText(["one", "two, edited"]);
 });
 
-test("the engine's commands, modes, plan and token use show @phone-only", async ({ patchbay, chat, page }) => {
+test("the engine's commands, modes, plan and token use show @phone", async ({ patchbay, chat, page }) => {
   await page.goto((await patchbay.up(DESK_ENGINE)).signInUrl);
   const mode = page.getByRole("combobox", { name: "Mode", exact: true });
   await mode.selectOption("Plan only");

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { DESK_ENGINE } from "./support/desk";
 import { expect, test } from "./support/test";
 
-test("a session from the desk is listed, opens with its history, goes on and catches up @phone-only", async ({
+test("a session from the desk is listed, opens with its history, goes on and catches up @phone", async ({
   patchbay,
   chat,
   page,

@@ -6,7 +6,7 @@ import { SCRIPTED_ENGINE } from "./support/patchbay";
 import { viewerOf } from "./support/peer";
 import { expect, test } from "./support/test";
 
-test("history is searched in Chinese, pinned, branched, exported and paged @phone-only", async ({
+test("history is searched in Chinese, pinned, branched, exported and paged @phone", async ({
   patchbay,
   chat,
   page,
@@ -55,7 +55,7 @@ test("history is searched in Chinese, pinned, branched, exported and paged @phon
   await expect(sidebar.getByRole("listitem").nth(82)).toHaveText("pears");
 });
 
-test("a stranger reads a shared conversation, without its tools until that is allowed @phone-only", async ({
+test("a stranger reads a shared conversation, without its tools until that is allowed @phone", async ({
   patchbay,
   chat,
   page,

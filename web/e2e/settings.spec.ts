@@ -4,7 +4,7 @@ import { DESK_COMMAND, DESK_ENGINE, openSettings } from "./support/desk";
 import { plainAgent } from "./support/peer";
 import { expect, test } from "./support/test";
 
-test("engines are added and tested with their real errors, and every tab follows @phone-only", async ({
+test("engines are added and tested with their real errors, and every tab follows @phone", async ({
   patchbay,
   model,
   chat,
@@ -49,7 +49,7 @@ test("engines are added and tested with their real errors, and every tab follows
   await expect(picked).toHaveText("small");
 });
 
-test("skills and memories are managed, reach the engine and show in every tab @phone-only", async ({
+test("skills and memories are managed, reach the engine and show in every tab @phone", async ({
   patchbay,
   model,
   chat,
@@ -100,7 +100,7 @@ test("skills and memories are managed, reach the engine and show in every tab @p
 test.describe(() => {
   test.use({ timezoneId: "Asia/Kathmandu" });
 
-  test("a task runs on schedule in the user's zone, with its results listed @phone-only", async ({
+  test("a task runs on schedule in the user's zone, with its results listed @phone", async ({
     patchbay,
     chat,
     page,
@@ -143,7 +143,7 @@ test.describe(() => {
   });
 });
 
-test("what an agent lacks or has shut is not offered @phone-only", async ({ patchbay, chat, page }) => {
+test("what an agent lacks or has shut is not offered @phone", async ({ patchbay, chat, page }) => {
   const gateway = await patchbay.serve();
   await plainAgent(gateway, {
     settingsGet: { case: "settingsGetResp", value: { settingsJson: "{}" } },

@@ -1,0 +1,1 @@
+export{i as turnOn}from"./notifications-B1rLRikm.js";
