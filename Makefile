@@ -2,8 +2,8 @@
 # later, git, a C compiler for the race detector, and some programs, which it installs on Debian.
 
 LINT_VERSION := 2.12.2
-# Set LINT to the absolute path of that version, and it is not built.
-LINT ?= $(CURDIR)/build/tools/golangci-lint-$(LINT_VERSION)/golangci-lint
+# Set LINTER to the absolute path of that version, and it is not built.
+LINTER ?= $(CURDIR)/build/tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 BUF := ../web/node_modules/.bin/buf
 WAZERO_VERSION := v1.12.0
 WAZERO := build/tools/wazero-$(WAZERO_VERSION)/wazero
@@ -20,7 +20,7 @@ RACE_TEST := CGO_ENABLED=1 go test -race -vet=off -gcflags='all=-dwarf=false' -g
 SEQUENTIAL := ./domain/... ./app/internal/simulation
 
 .PHONY: build wasi wazero release check-release generate check-generated lint programs modules bench
-.PHONY: test test-lint-and-web test-servers test-go test-wasi test-web test-browser test-openclaw
+.PHONY: test in-spare-time test-servers test-go test-wasi test-web test-browser test-openclaw
 
 build:
 	go build -o build/patchbay ./cmd/patchbay
@@ -47,14 +47,14 @@ generate: $(PACKAGES)
 # The tests that start servers run one suite at a time, and the rest takes the CPU that they leave.
 test:
 	$(MAKE) -j3 programs modules check-generated
-	$(MAKE) -j2 test-servers test-lint-and-web
+	$(MAKE) -j2 test-servers in-spare-time
 	$(MAKE) test-wasi
 
 test-servers: build
-	$(MAKE) -j1 test-browser test-go
+	$(MAKE) -j1 test-web test-browser test-go
 
-test-lint-and-web: build
-	nice -n 19 $(MAKE) -j1 lint test-web wasi $(WAZERO)
+in-spare-time: build
+	nice -n 19 $(MAKE) -j1 lint wasi $(WAZERO)
 
 modules:
 	go mod download
@@ -69,13 +69,13 @@ check-generated: $(PACKAGES)
 	go mod tidy -diff
 
 # The protocol may only grow, so it is compared with every version that it has had.
-lint: $(LINT) $(PACKAGES)
+lint: $(LINTER) $(PACKAGES)
 	cd proto && $(BUF) lint && $(BUF) format --diff --exit-code
 	cd proto && for commit in $$(git log --format=%H -- patchbay); do \
 		$(BUF) breaking --against "../.git#ref=$$commit,subdir=proto" || exit 1; \
 	done
-	$(LINT) run
-	cd bench && $(LINT) run
+	$(LINTER) run
+	cd bench && $(LINTER) run
 	npm --prefix web run lint
 	npm --prefix web run typecheck
 
@@ -138,7 +138,7 @@ $(OPENCLAW): Makefile
 	npm install --prefix build/openclaw-node --ignore-scripts --omit=optional --no-audit --no-fund $(OPENCLAW_PACKAGES)
 	@touch $@
 
-$(LINT):
+$(LINTER):
 	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
 
 $(WAZERO):

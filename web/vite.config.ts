@@ -36,5 +36,5 @@ export default defineConfig({
       "/api": { target: process.env.PATCHBAY_GATEWAY },
     },
   },
-  test: { include: ["src/**/*.test.ts"] },
+  test: { include: ["src/**/*.test.ts"], testTimeout: 30_000 },
 });

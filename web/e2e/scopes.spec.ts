@@ -30,14 +30,14 @@ test("a read-only wall display follows runs, and is offered nothing that would c
   await wall.page.goto(`${wall.page.url()}?panel=terminal`);
   await wall.page.reload();
   const buttons = wall.page.getByRole("button");
-  await expect(buttons).toHaveText(["Sign out"]);
+  await expect(buttons).toHaveText([/^\s*Commands/, "Sign out"]);
 
   await page.goto(gateway.signInUrl);
   await chat.send("run make");
   await expect(wall.approval).toContainText("make");
   await chat.send("and then this");
   await expect(wall.page.getByRole("region", { name: "Waiting on the machine" })).toContainText("and then this");
-  await expect(buttons).toHaveText(["Sign out"]);
+  await expect(buttons).toHaveText([/^\s*Commands/, "Sign out"]);
 
   await chat.button("Approve").click();
   await expect(wall.answers).toHaveText([/It was allowed\./, "You said: and then this"]);

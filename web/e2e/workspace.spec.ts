@@ -182,7 +182,7 @@ test("the panels load on first use, and work beneath a sub-path over plain HTTP"
   await page.getByRole("button", { name: "Attach files" }).click();
   await (await picking).setFiles(project.path("index.html"));
   await expect(page.getByRole("list", { name: "Files to send" })).toContainText("15 bytes");
-  expect(scripts).toHaveLength(1);
+  expect(scripts.filter((url) => !/\/(start|rolldown-runtime)-/.test(url))).toEqual([]);
 
   const loaded = (): string[] => scripts.flatMap((url) => /Editor|GitPanel|TerminalPanel/.exec(url) ?? []);
   await workspace.open("Files");

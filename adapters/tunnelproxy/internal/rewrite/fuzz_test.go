@@ -11,6 +11,7 @@ func FuzzLocationsStayUnderTheMountAndCookiesLoseTheirDomain(f *testing.F) {
 	f.Add("http://localhost:3000/app/a?b")
 	f.Add("a=b; Domain=x; Path=/app")
 	f.Add("//localhost:3000//x")
+	f.Add("//localhost:3000# ")
 	f.Fuzz(func(t *testing.T, header string) {
 		got := mounted.Location(header)
 		if _, under := Beneath(got, mounted.Prefix); got != header && !under || mounted.Location(got) != got {

@@ -39,8 +39,8 @@ func Beneath(path, front string) (rest string, ok bool) {
 
 // Location maps the value of a Location header.
 func (m Mount) Location(ref string) string {
-	if strings.HasPrefix(ref, "//") {
-		if path, ok := m.onTarget(m.target.Scheme + ":" + ref); ok {
+	if trimmed := strings.TrimSpace(ref); strings.HasPrefix(trimmed, "//") {
+		if path, ok := m.onTarget(m.target.Scheme + ":" + trimmed); ok {
 			return m.path(path)
 		}
 	}
