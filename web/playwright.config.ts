@@ -3,13 +3,22 @@ import { delimiter, join } from "node:path";
 import { defineConfig } from "@playwright/test";
 import { LAN_HOST } from "./e2e/support/proxies";
 
-function findChromium(): string {
+function findChromium(...preferred: string[]): string {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  const names = ["chromium", "chromium-browser", "google-chrome"];
+  const names = [...preferred, "chromium", "chromium-browser", "google-chrome"];
   const found = process.env.CHROMIUM || names.flatMap((name) => folders.map((dir) => join(dir, name))).find(existsSync);
   if (!found) throw new Error("No Chromium on PATH. Install it, or set CHROMIUM to its executable.");
   return found;
 }
+
+// The only names that resolve lead to loopback, and browsers treat them like any other plain-HTTP host.
+const args = [
+  "--no-proxy-server",
+  `--host-resolver-rules=MAP ${LAN_HOST} 127.0.0.1, MAP *.${LAN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`,
+];
+// The shell takes a third less CPU, but has no notifications and installs no app.
+const shell = { launchOptions: { executablePath: findChromium("chromium-headless-shell"), args } };
+const NEED_FULL_BROWSER = ["phone/app.spec.ts", "phone/language.spec.ts"];
 
 const desktop = { viewport: { width: 1440, height: 900 } };
 const phone = { viewport: { width: 390, height: 844 }, isMobile: true, hasTouch: true };
@@ -30,19 +39,18 @@ export default defineConfig({
     serviceWorkers: "block",
     // Endless animations cost a browser without a GPU most of a core.
     contextOptions: { reducedMotion: "reduce" },
-    launchOptions: {
-      executablePath: findChromium(),
-      // The only names that resolve lead to loopback, and browsers treat them like any other plain-HTTP host.
-      args: [
-        "--no-proxy-server",
-        `--host-resolver-rules=MAP ${LAN_HOST} 127.0.0.1, MAP *.${LAN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`,
-      ],
-    },
+    launchOptions: { executablePath: findChromium(), args },
   },
   projects: [
     // A test runs at one size, except that axe looks at both.
-    { name: "desktop", testIgnore: ["gemini/**", "phone/**"], grepInvert: /^(?!.*axe finds).*@phone/, use: desktop },
-    { name: "phone", testIgnore: "gemini/**", grep: /@phone/, use: phone },
+    {
+      name: "desktop",
+      testIgnore: ["gemini/**", "phone/**"],
+      grepInvert: /^(?!.*axe finds).*@phone/,
+      use: { ...desktop, ...shell },
+    },
+    { name: "phone", testIgnore: ["gemini/**", ...NEED_FULL_BROWSER], grep: /@phone/, use: { ...phone, ...shell } },
+    { name: "app", testMatch: NEED_FULL_BROWSER, use: phone },
     { name: "gemini", testMatch: "gemini/*.spec.ts", use: desktop },
     { name: "bench", testMatch: "bench/*.bench.ts", use: desktop },
   ],

@@ -34,7 +34,7 @@ func (h *handover) holds(r *run) bool {
 // hold puts in aside, if it would start r over another run or follows an input that does.
 func (c *Conversation) hold(r *run, in Input, starts bool) bool {
 	h := &c.handover
-	mustWait := starts && !r.State.ended() && c.blocks(r) && !h.overdue
+	mustWait := (starts && !r.State.ended() || r.State != finished && c.withdrawsPrompt()) && c.blocks(r) && !h.overdue
 	if !mustWait && !h.holds(r) {
 		return false
 	}
@@ -46,6 +46,13 @@ func (c *Conversation) hold(r *run, in Input, starts bool) bool {
 	}
 	h.held, r.timer = append(h.held, heldInput{r, in}), noTimer
 	return true
+}
+
+// withdrawsPrompt reports whether the current run was cancelled before it began. It is about
+// to end, and must not cost a late or lost run its records meanwhile.
+func (c *Conversation) withdrawsPrompt() bool {
+	r := c.current
+	return r != nil && r.State == Cancelling && !r.Started && r.cursor == nil
 }
 
 // endHandover lets the held inputs through, once the run before has ended or the wait is over.

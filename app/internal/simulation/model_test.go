@@ -24,10 +24,12 @@ type model struct {
 	runOf   map[string]string // by key
 	cursors map[string][]byte // by run
 	acked   map[string]uint64 // by run
+	// dropped has the runs that were cancelled in the agent's queue. Only the inbox tells of that, not an event.
+	dropped map[string]bool
 }
 
 func newModel(w *world) *model {
-	return &model{memory.NewJournal(), w, map[string][]*event{}, screen{}, map[string]string{}, map[string][]byte{}, map[string]uint64{}}
+	return &model{memory.NewJournal(), w, map[string][]*event{}, screen{}, map[string]string{}, map[string][]byte{}, map[string]uint64{}, map[string]bool{}}
 }
 
 type event struct {
@@ -97,6 +99,11 @@ func (m *model) Commit(ctx context.Context, changes []journal.Change) error {
 			if runID, ok := strings.CutPrefix(r.Name, "cursor/"); ok {
 				m.cursors[runID] = r.Value
 			}
+			if runID, ok := strings.CutPrefix(r.Name, "run/"); ok {
+				var run struct{ End runs.End }
+				_ = json.Unmarshal(r.Value, &run)
+				m.dropped[runID] = m.dropped[runID] || run.End.Status == "cancelled" && run.End.Seq == 0
+			}
 		}
 	}
 	return m.Journal.Commit(ctx, changes)
@@ -149,7 +156,7 @@ func (m *model) unsettled() string {
 			return p.key + " is not accepted"
 		case j != nil && j.Phase != history.Reported && j.Phase != history.Dropped:
 			return "the agent still holds the run of " + p.key
-		case m.screen[runID].Status == "" && !p.failed:
+		case m.screen[runID].Status == "" && !p.failed && (j == nil || j.Phase != history.Dropped || !m.dropped[runID]):
 			return p.key + " has no outcome"
 		}
 	}

@@ -42,7 +42,8 @@ test("the palette does by keyboard what the menus do, and leaves a terminal its 
   await expect(palette).toBeHidden();
 
   await page.goBack();
-  await expect(chat.composer).toBeVisible();
+  await expect(page.locator(".xterm")).toBeHidden();
+  await chat.composer.focus();
   await command("language");
   await expect(page.getByRole("article", { name: "你的消息" })).toHaveText("edit");
 });

@@ -51,8 +51,8 @@ test("a Chinese browser gets Chinese, also without its gateway, until English is
 
   await page.getByLabel("语言").selectOption("English");
   await expect(page.getByLabel("Language")).toHaveValue("en");
+  await expectHeadline("A run has failed");
   await page.reload();
   await expect(page.getByRole("heading", { name: "Install the app" })).toBeVisible();
   await expect(page.locator("html")).toHaveAttribute("lang", "en");
-  await expectHeadline("A run has failed");
 });
