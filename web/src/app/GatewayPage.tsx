@@ -1,11 +1,12 @@
 import { Smartphone } from "lucide-react";
 import { lazy, type ReactNode } from "react";
 import { t } from "../i18n/t";
+import { InboxPage } from "../inbox/InboxPage";
 import { useScope } from "../signin/Needs";
 import { Lazy } from "../ui/Lazy";
 import { type PageName, pageHash } from "./route";
 
-const InboxPage = lazy(() => import("../inbox/InboxPage"));
+// The inbox comes with the page, so that it opens when the network has gone.
 const AccessPage = lazy(() => import("../access/AccessPage"));
 
 /** A page that belongs to no one agent. */

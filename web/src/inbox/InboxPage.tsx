@@ -22,7 +22,7 @@ import { useEntries, useSeeing } from "./useInbox";
 const MAX_SHOWN_IN_FULL = 10;
 
 /** Every agent's runs that ask, work, wait or have just ended. */
-export default function InboxPage(): ReactNode {
+export function InboxPage(): ReactNode {
   const { current } = useStore(useSession().inbox.view);
   const entries = useEntries();
   useSeeing(() => true);

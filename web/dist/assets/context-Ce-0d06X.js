@@ -1,1 +1,0 @@
-import{Ft as e,Hn as t,it as n}from"./start-DLKAa2C5.js";var r=t(),i=r.createContext(void 0);function a(){return e(i)}function o(e){let{changes:t}=a();return r.useEffect(()=>t.subscribe(t=>e.touchedBy(t)&&e.fetched.invalidate()),[t,e]),n(e.fetched)}export{o as n,a as r,i as t};

@@ -1,0 +1,1 @@
+export{d as turnOn}from"./start-CO6xrk6j.js";

@@ -1,1 +1,0 @@
-export{i as turnOn}from"./notifications-B1rLRikm.js";
