@@ -21,7 +21,7 @@ const stopTimeout = 10 * time.Second
 
 // headroomBytes counts as live heap and is never touched. With only a quiet gateway's few
 // megabytes to go by, the collector takes a sixth of the CPU of relayed files and terminal output.
-const headroomBytes = 8 << 20
+const headroomBytes = 6 << 20
 
 // Serve runs a gateway until ctx ends.
 func Serve(ctx context.Context, cfg GatewayConfig, log *slog.Logger, more ...fx.Option) error {
