@@ -10,10 +10,10 @@ only_go=(env PATH="$(go env GOROOT)/bin" GOFLAGS="-trimpath -buildvcs=false")
 clone "$work/clone"
 (cd "$work/clone" && "${only_go[@]}" GOBIN="$work/from-clone" go install ./cmd/patchbay)
 
-# Go holds a zip from this folder to the same rules as one from a real proxy.
+# Go holds a zip from this folder to the same rules as one from a real proxy, which leaves out nested modules.
 versions="$work/proxy/$module/@v"
 mkdir -p "$versions"
-git -C "$work/clone" archive --format=zip --prefix="$module@v0.0.1/" -o "$versions/v0.0.1.zip" HEAD
+git -C "$work/clone" archive --format=zip --prefix="$module@v0.0.1/" -o "$versions/v0.0.1.zip" HEAD -- . ":!bench"
 cp "$work/clone/go.mod" "$versions/v0.0.1.mod"
 echo '{"Version":"v0.0.1"}' > "$versions/v0.0.1.info"
 echo v0.0.1 > "$versions/list"

@@ -1,5 +1,5 @@
 /** A chunk ends at the first block after this many characters. */
-const MIN_CHUNK_LENGTH = 600;
+const MIN_CHUNK_LENGTH = 300;
 /** A list is cut between its items beyond this. */
 const MAX_LIST_LENGTH = 2500;
 

@@ -1,1 +1,0 @@
-export{d as turnOn}from"./start-CO6xrk6j.js";

@@ -1,0 +1,1 @@
+export{d as turnOn}from"./start-jw7kVvqM.js";
