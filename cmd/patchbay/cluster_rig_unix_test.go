@@ -252,6 +252,7 @@ func (k *talker) see(payload []byte) error {
 	var event struct {
 		Type, Text, Status string
 		Run                string `json:"run_id"`
+		Entries            string `json:"entries_json"`
 		Seq                int64
 	}
 	if err := json.Unmarshal(payload, &event); err != nil || event.Seq != k.cursor.AfterSeq+1 {
@@ -261,6 +262,18 @@ func (k *talker) see(payload []byte) error {
 	case "token":
 		k.texts[event.Run] += event.Text
 		k.tokens.Add(1)
+	case "run_content_snapshot": // after an outage, it stands for the tokens that were not sent again
+		var entries []struct{ Kind, Text string }
+		err, whole := json.Unmarshal([]byte(event.Entries), &entries), ""
+		for _, entry := range entries {
+			if entry.Kind == "assistant" {
+				whole += entry.Text
+			}
+		}
+		if err != nil || !strings.HasPrefix(whole, k.texts[event.Run]) {
+			return broken{fmt.Errorf("after the tokens %q came %s", k.texts[event.Run], payload)}
+		}
+		k.texts[event.Run] = whole
 	case "run_finished":
 		if k.ends[event.Run] += event.Status; k.ends[event.Run] != "completed" {
 			return broken{fmt.Errorf("a run ended with %s", payload)}
