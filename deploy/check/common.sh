@@ -68,5 +68,5 @@ main_job() (
   await "$home/log" 'agent connected' > /dev/null
   has '<title>Patchbay' curl -fsS "${link%#*}"
   has '^heard ping$' "${patchbay[@]}" ask --gateway "${link%#*}" ping
-  has 'agent.db, gateway.db, gateway.journal.db, token' "${patchbay[@]}" backup "$home/backup.tar.gz"
+  has 'agent.db, gateway.db, gateway.journal.db, skills, token' "${patchbay[@]}" backup "$home/backup.tar.gz"
 )
