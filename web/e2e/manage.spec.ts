@@ -7,8 +7,7 @@ import { expect, test } from "./support/test";
 test("conversations are listed, renamed and deleted @phone", async ({ patchbay, chat, page }) => {
   await page.goto((await patchbay.up(SCRIPTED_ENGINE)).signInUrl);
   for (const text of ["apples", "pears"]) {
-    await (await chat.sidebar()).getByRole("link", { name: "New chat" }).click();
-    await expect(page.getByRole("heading", { name: "New chat" })).toBeVisible();
+    await chat.openNew();
     await chat.send(text);
     await chat.expectIdle();
   }

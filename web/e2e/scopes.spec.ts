@@ -47,8 +47,7 @@ test("a read-only wall display follows runs, and is offered nothing that would c
   await expect(wall.page.getByRole("textbox")).toHaveCount(0);
   await expect(new Workspace(wall.page).root).toBeHidden();
 
-  await page.getByRole("link", { name: "New chat" }).click();
-  await page.getByRole("heading", { name: "New chat" }).waitFor();
+  await chat.openNew();
   await chat.send("something else");
   await wall.expectAnswer("You said: something else");
   expect(refusals).toEqual([]);

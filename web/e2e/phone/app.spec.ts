@@ -57,7 +57,7 @@ test("notifications are turned on, are raised for a hidden tab only, and lead to
 
   // The gateway logs each push that its guard refuses, which shows when it tries one.
   const tries = (): number => gateway.program.output.split("notification not delivered").length - 1;
-  await (await chat.sidebar()).getByRole("link", { name: "New chat", exact: true }).click();
+  await chat.openNew();
   await chat.send("watched");
   await chat.expectIdle();
   await expect(page).toHaveTitle("Patchbay");
@@ -67,7 +67,7 @@ test("notifications are turned on, are raised for a hidden tab only, and lead to
 
   const address = page.url();
   const [, agent_id, conversation_id] = /agents\/(.+)\/chat\/(.+)/.exec(address) ?? [];
-  await (await chat.sidebar()).getByRole("link", { name: "New chat", exact: true }).click();
+  await chat.openNew();
   const devtools = await context.newCDPSession(page);
   const registered = new Promise<string>((resolve) =>
     devtools.on(

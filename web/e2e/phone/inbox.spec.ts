@@ -17,9 +17,8 @@ test("one inbox takes two machines' approvals and questions, through a killed ga
   const atDesk = new Chat(desk);
   const start = async (agent: string, prompt: string): Promise<void> => {
     await desk.getByRole("combobox", { name: "Agent" }).selectOption({ label: agent });
-    await desk.getByRole("link", { name: "New chat", exact: true }).click();
+    await atDesk.openNew();
     await expect(desk).toHaveURL(new RegExp(`/${agent}$`));
-    await desk.getByRole("heading", { name: "New chat" }).waitFor();
     await atDesk.send(prompt);
     await expect(desk.getByText("Waiting for your")).toBeVisible();
   };

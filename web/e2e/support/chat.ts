@@ -22,6 +22,12 @@ export class Chat {
     return this.page.getByRole("button", { name, exact: true });
   }
 
+  /** Waits for the page, since until its next frame the composer is still the old conversation's. */
+  async openNew(): Promise<void> {
+    await (await this.sidebar()).getByRole("link", { name: "New chat", exact: true }).click();
+    await expect(this.page.getByRole("heading", { name: "New chat" })).toBeVisible();
+  }
+
   async send(text: string): Promise<void> {
     await this.composer.fill(text);
     await this.button("Send").click();

@@ -18,8 +18,7 @@ export async function chooseAction(chat: Chat, name: string): Promise<void> {
 }
 
 export async function newChat(chat: Chat, text: string): Promise<void> {
-  await (await chat.sidebar()).getByRole("link", { name: "New chat" }).click();
-  await chat.page.getByRole("heading", { name: "New chat" }).waitFor();
+  await chat.openNew();
   await chat.send(text);
   await chat.expectIdle();
 }
