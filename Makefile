@@ -4,6 +4,9 @@
 LINT_VERSION := 2.12.2
 # Set LINTER to the absolute path of that version, and it is not built.
 LINTER ?= $(CURDIR)/build/tools/golangci-lint-$(LINT_VERSION)/golangci-lint
+# The linter caches findings with their paths, and one from a folder that is gone makes it report
+# generated code. So each place that the project is checked out in has a cache of its own.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/build/lint-cache$(CURDIR)
 BUF := ../web/node_modules/.bin/buf
 WAZERO_VERSION := v1.12.0
 WAZERO := build/tools/wazero-$(WAZERO_VERSION)/wazero
