@@ -11,6 +11,9 @@ import (
 	"gorm.io/gorm"
 )
 
+// maxReaders is how many connections may read one file at once.
+const maxReaders = 4
+
 func sqliteDialector(uri string, options url.Values) (gorm.Dialector, error) {
 	return sqlite.Open(uri + "?" + options.Encode()), nil
 }

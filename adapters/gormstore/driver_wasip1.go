@@ -13,6 +13,9 @@ import (
 
 const soleOwnerVFS = "sole-owner"
 
+// maxReaders is 1, since nothing would keep two connections to a file apart.
+const maxReaders = 1
+
 func init() { vfs.Register(soleOwnerVFS, soleOwner{vfs.Find("os").(vfs.VFSFilename)}) }
 
 // sqliteDialector uses another driver, since the usual one does not build for WASI. In

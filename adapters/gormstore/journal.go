@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/google/uuid"
@@ -133,7 +134,7 @@ func (j *Journal) open(config JournalConfig) (err error) {
 			return err
 		}
 	}
-	contents, err := j.Load(context.Background())
+	contents, err := j.read(context.Background(), min(maxReaders, runtime.GOMAXPROCS(0)))
 	if err != nil {
 		return err
 	}
@@ -198,7 +199,8 @@ func (j *Journal) Commit(ctx context.Context, changes []journal.Change) error {
 		}
 	}
 	j.scratch = sealed(appendChanges(j.scratch[:0], changes))
-	if err := j.db.WithContext(ctx).Exec("INSERT INTO journal_log (id, changes) VALUES (?, ?)", j.lastCommit+1, blob(j.scratch)).Error; err != nil {
+	// Every token pays for this statement, so it skips GORM's builder.
+	if _, err := j.db.ConnPool.ExecContext(ctx, "INSERT INTO journal_log (id, changes) VALUES (?, ?)", j.lastCommit+1, j.scratch); err != nil {
 		// Whether the row is there or not, a fold settles it before the next.
 		j.mustFold = true
 		return err

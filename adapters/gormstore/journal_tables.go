@@ -2,12 +2,7 @@ package gormstore
 
 import (
 	"context"
-	"database/sql"
-	"database/sql/driver"
-	"errors"
-	"fmt"
 	"math"
-	"time"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -20,11 +15,6 @@ const wholeLog = math.MaxInt64
 
 // rowsPerInsert keeps a statement's variables well inside SQLite's limit.
 const rowsPerInsert = 64
-
-// blob stops GORM from spreading a byte slice over a list of values.
-type blob []byte
-
-func (b blob) Value() (driver.Value, error) { return []byte(b), nil }
 
 type (
 	journalStream struct {
@@ -46,97 +36,6 @@ type (
 		Value        []byte
 	}
 )
-
-// Load implements ports.Journal.
-func (j *Journal) Load(ctx context.Context) (contents journal.Contents, err error) {
-	if loaded := j.loaded; loaded != nil {
-		j.loaded = nil
-		return *loaded, nil
-	}
-	db := j.db.WithContext(ctx)
-	var (
-		head    journalHead
-		streams []journalStream
-		records []journalRecord
-	)
-	err = errors.Join(db.Take(&head).Error, db.Find(&streams).Error, db.Find(&records).Error)
-	if err != nil {
-		return contents, err
-	}
-	contents = journal.Contents{Epoch: head.Epoch, SeqFloor: head.SeqFloor, Streams: map[journal.Key]*journal.Stream{}}
-	for _, s := range streams {
-		contents.Apply(journal.Change{Key: journal.Key{Agent: s.Agent, Conversation: s.Conversation}, EvictedThrough: s.EvictedThrough})
-	}
-	if err := readChunks(db, contents.Apply); err != nil {
-		return contents, err
-	}
-	for _, r := range records {
-		value, err := unsealed(r.Value)
-		if err != nil {
-			return contents, err
-		}
-		contents.Apply(journal.Change{Key: journal.Key{Agent: r.Agent, Conversation: r.Conversation}, Records: []journal.Record{{Name: r.Name, Value: value}}})
-	}
-	lastCommit, bytes, err := readLog(db, wholeLog, contents.Apply)
-	if err != nil {
-		return contents, err
-	}
-	if j.log = (stretches{}); bytes > 0 {
-		j.log.add(lastCommit, bytes, nil, time.Now())
-	}
-	return contents, checkSeqs(contents)
-}
-
-func readChunks(db *gorm.DB, visit func(journal.Change)) error {
-	rows, err := db.Raw("SELECT agent, conversation, events FROM journal_chunks ORDER BY agent, conversation, last_seq").Rows()
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var change journal.Change
-		var chunk sql.RawBytes
-		if err := rows.Scan(&change.Agent, &change.Conversation, &chunk); err != nil {
-			return err
-		}
-		if change.Events, err = readEvents(chunk); err != nil {
-			return err
-		}
-		visit(change)
-	}
-	return rows.Err()
-}
-
-func checkSeqs(contents journal.Contents) error {
-	for key, stream := range contents.Streams {
-		for i, e := range stream.Events {
-			if e.Seq != stream.EvictedThrough+1+int64(i) {
-				return fmt.Errorf("%w: conversation %q has a hole before seq %d", errJournalDamaged, key.Conversation, e.Seq)
-			}
-		}
-	}
-	return nil
-}
-
-// readLog visits the log's changes in order, up to a commit, and returns the last id and the size of what it read.
-func readLog(db *gorm.DB, through int64, visit func(journal.Change)) (lastID int64, bytes int, err error) {
-	rows, err := db.Raw("SELECT id, changes FROM journal_log WHERE id <= ? ORDER BY id", through).Rows()
-	if err != nil {
-		return 0, 0, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var changes []byte
-		if err := rows.Scan(&lastID, &changes); err != nil {
-			return 0, 0, err
-		}
-		if err := readChanges(changes, visit); err != nil {
-			return 0, 0, err
-		}
-		bytes += len(changes)
-	}
-	return lastID, bytes, rows.Err()
-}
 
 // folded is the sum of one stream's changes in the log.
 type folded struct {
