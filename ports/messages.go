@@ -55,11 +55,7 @@ type (
 	// Ping asks for a pong under the message's request id.
 	Ping struct{}
 	// Request is a viewer's envelope without its request id.
-	Request struct {
-		Envelope []byte
-		// Answered, if set, sees the reply in order with the agent's pushes, and may add to it.
-		Answered func(*Reply)
-	}
+	Request struct{ Envelope []byte }
 	// Watch is every folder that the agent should watch.
 	Watch struct{ Workdirs []string }
 )

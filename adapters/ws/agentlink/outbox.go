@@ -20,7 +20,7 @@ type outbox struct{ *socket.Conn }
 
 func (o *outbox) Send(m *ports.Message) error {
 	if request, ok := m.Body.(ports.Request); ok {
-		return o.Queue(envelopeFrame(socket.Data, m, request.Envelope))
+		return o.Deliver(envelopeFrame(socket.Data, m, request.Envelope))
 	}
 	frame := envelopeFrame(socket.Control, m, wire.Marshal(envelopeOf(m.Body)))
 	if tunnelled, ok := m.Body.(tunnels.Frame); ok {

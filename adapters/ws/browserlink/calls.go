@@ -32,9 +32,8 @@ type calls struct {
 	ids      map[string]struct{}
 }
 
-// start runs work, and then the function that work returns. The slot is free
-// by then, so a client that has its answer can always ask again.
-func (c *calls) start(b budget, id string, work func() (answer func())) error {
+// begin takes a slot, which finish must give back.
+func (c *calls) begin(b budget, id string) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if _, pending := c.ids[id]; pending && id != "" {
@@ -48,13 +47,16 @@ func (c *calls) start(b budget, id string, work func() (answer func())) error {
 	}
 	c.ids[id] = struct{}{}
 	c.inFlight[b]++
-	c.running.Go(func() {
-		answer := work()
-		c.mu.Lock()
-		delete(c.ids, id)
-		c.inFlight[b]--
-		c.mu.Unlock()
-		answer()
-	})
+	c.running.Add(1)
 	return nil
+}
+
+// finish frees the slot before it answers, so a client that has its answer can always ask again.
+func (c *calls) finish(b budget, id string, answer func()) {
+	defer c.running.Done()
+	c.mu.Lock()
+	delete(c.ids, id)
+	c.inFlight[b]--
+	c.mu.Unlock()
+	answer()
 }

@@ -49,9 +49,9 @@ type UseCases struct {
 	}
 }
 
-// Relay passes requests to agents.
+// Relay passes requests to agents. Forward does not wait, and calls answer once.
 type Relay interface {
-	Forward(ctx context.Context, from ports.Caller, request relay.Request, envelope []byte) (ports.Reply, error)
+	Forward(ctx context.Context, from ports.Caller, request relay.Request, envelope []byte, answer func(ports.Reply, error))
 }
 
 // Chat runs conversations.

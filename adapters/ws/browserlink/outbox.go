@@ -70,7 +70,7 @@ func (o *outbox) answer(id string, f socket.Frame) error {
 		o.fail(id, errTooLarge)
 		return ports.ErrFull
 	}
-	err := o.Queue(f)
+	err := o.Deliver(f)
 	if errors.Is(err, ports.ErrFull) {
 		o.usage.DroppedItems.Add(1)
 		o.fail(id, errNoRoom)

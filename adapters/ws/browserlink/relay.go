@@ -34,14 +34,17 @@ func (v *viewer) relay(from ports.Caller, decoded *pb.GatewayEnvelope, message [
 	if err != nil {
 		return err
 	}
-	return v.calls.start(relayBudget, from.RequestID, func() func() {
-		reply, err := v.Relay.Forward(v.ctx, from, request, envelope)
-		return func() {
+	if err := v.calls.begin(relayBudget, from.RequestID); err != nil {
+		return err
+	}
+	v.Relay.Forward(v.ctx, from, request, envelope, func(reply ports.Reply, err error) {
+		v.calls.finish(relayBudget, from.RequestID, func() {
 			if v.outbox.fail(from.RequestID, err); err == nil {
 				_ = v.outbox.answer(from.RequestID, responseFrame(from, reply))
 			}
-		}
+		})
 	})
+	return nil
 }
 
 // outboundEnvelope copies the request's own bytes, without its id. The policy

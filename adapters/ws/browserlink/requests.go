@@ -138,14 +138,18 @@ func (v *viewer) acknowledge(to ports.Caller) {
 
 // ask serves a request beside the reader, and answers with work's frame or error.
 func (v *viewer) ask(b budget, class socket.Class, from ports.Caller, work func() (*pb.WebServerFrame, error)) error {
-	return v.calls.start(b, from.RequestID, func() func() {
+	if err := v.calls.begin(b, from.RequestID); err != nil {
+		return err
+	}
+	go func() {
 		frame, err := work()
-		return func() {
+		v.calls.finish(b, from.RequestID, func() {
 			if v.outbox.fail(from.RequestID, err); err == nil && frame != nil {
 				v.outbox.reply(class, from, frame)
 			}
-		}
-	})
+		})
+	}()
+	return nil
 }
 
 func (v *viewer) listAgents(id string) error {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/patchbay/patchbay/app/internal/delivery"
+	"github.com/patchbay/patchbay/app/internal/presence"
 	"github.com/patchbay/patchbay/domain/agents"
 	"github.com/patchbay/patchbay/domain/credentials"
 	policy "github.com/patchbay/patchbay/domain/relay"
@@ -72,14 +73,17 @@ func (q callAgent) answer(c *call) error {
 }
 
 // Forward is the relay's. The agent's node knows the gates; the rest of the policy is checked here.
-func (n Agents) Forward(ctx context.Context, from ports.Caller, request policy.Request, envelope []byte) (ports.Reply, error) {
+func (n Agents) Forward(ctx context.Context, from ports.Caller, request policy.Request, envelope []byte, answer func(ports.Reply, error)) {
 	const allOpen = ^agents.Gates(0)
 	if err := policy.Check(request, from.Grant.Scopes, allOpen, allOpen); err != nil {
-		return ports.Reply{}, err
+		answer(ports.Reply{}, err)
+		return
 	}
 	request.Fields = nil
-	reply, err := fetch[ports.Reply](ctx, n.route(from.Agent), forward{from.RequestID, from.Grant, request, envelope})
-	return reply, asOffline(err)
+	go func() {
+		reply, err := fetch[ports.Reply](ctx, n.route(from.Agent), forward{from.RequestID, from.Grant, request, envelope})
+		answer(reply, asOffline(err))
+	}()
 }
 
 type forward struct {
@@ -90,7 +94,9 @@ type forward struct {
 }
 
 func (q forward) answer(c *call) error {
-	reply, err := c.node.local.Relay.Forward(c.ctx, ports.Caller{RequestID: q.RequestID, Agent: c.agent, Grant: q.Grant}, q.Request, q.Envelope)
+	reply, err := presence.AwaitReply(func(then func(ports.Reply, error)) {
+		c.node.local.Relay.Forward(c.ctx, ports.Caller{RequestID: q.RequestID, Agent: c.agent, Grant: q.Grant}, q.Request, q.Envelope, then)
+	})
 	if err == nil {
 		c.reply(reply)
 	}

@@ -3,6 +3,8 @@ package presence
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -26,41 +28,50 @@ type calls struct {
 }
 
 type pending struct {
-	answer   chan ports.Reply // closed if the link ends first
-	answered func(*ports.Reply)
+	then    func(ports.Reply, error)
+	overdue *time.Timer
+	unwatch func() bool // of the caller's context
 }
 
-func (c *calls) open(id string, answered func(*ports.Reply)) chan ports.Reply {
+// open reports false if the link has ended.
+func (c *calls) open(ctx context.Context, id string, timeout time.Duration, then func(ports.Reply, error)) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	answer := make(chan ports.Reply, 1)
-	switch {
-	case c.ended:
-		close(answer)
-	case c.waiting == nil:
-		c.waiting = map[string]pending{id: {answer, answered}}
-	default:
-		c.waiting[id] = pending{answer, answered}
+	if c.ended {
+		return false
 	}
-	return answer
+	if c.waiting == nil {
+		c.waiting = map[string]pending{}
+	}
+	c.waiting[id] = pending{
+		then:    then,
+		overdue: time.AfterFunc(timeout, func() { c.settle(id, ports.Reply{}, agents.ErrTimeout) }),
+		unwatch: context.AfterFunc(ctx, func() { c.settle(id, ports.Reply{}, ctx.Err()) }),
+	}
+	return true
 }
 
-// take returns the zero value if nobody waits for id.
-func (c *calls) take(id string) pending {
+// settle ends a call, unless something else has.
+func (c *calls) settle(id string, reply ports.Reply, err error) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	call := c.waiting[id]
+	call, waiting := c.waiting[id]
 	delete(c.waiting, id)
-	return call
+	c.mu.Unlock()
+	if waiting {
+		call.overdue.Stop()
+		call.unwatch()
+		call.then(reply, err)
+	}
 }
 
 func (c *calls) end() {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, call := range c.waiting {
-		close(call.answer)
+	c.ended = true
+	ids := slices.Collect(maps.Keys(c.waiting))
+	c.mu.Unlock()
+	for _, id := range ids {
+		c.settle(id, ports.Reply{}, agents.ErrLeft)
 	}
-	c.waiting, c.ended = nil, true
 }
 
 // Send queues a message for an agent. Nothing is held for one that is offline.
@@ -87,47 +98,45 @@ func (l *link) send(m *ports.Message) error {
 	return nil
 }
 
-// Call sends a request and waits for the reply with its id, on the same link.
+// Begin sends a request, and calls then once: with the reply that has its id, on the same link, or with
+// why there is none. A reply comes in order with the agent's pushes, on its reader, so then must not wait.
+func (s *Service) Begin(ctx context.Context, agent agents.ID, id string, body any, timeout time.Duration, then func(ports.Reply, error)) {
+	s.online(agent).begin(ctx, id, body, timeout, then)
+}
+
+// Call is Begin that waits for the reply.
 func (s *Service) Call(ctx context.Context, agent agents.ID, id string, body any, timeout time.Duration) (ports.Reply, error) {
-	l := s.online(agent)
-	if l == nil {
-		return ports.Reply{}, agents.ErrOffline
+	return s.online(agent).call(ctx, id, body, timeout)
+}
+
+// begin takes a nil link for an agent that is offline.
+func (l *link) begin(ctx context.Context, id string, body any, timeout time.Duration, then func(ports.Reply, error)) {
+	if l == nil || !l.calls.open(ctx, id, timeout, then) {
+		then(ports.Reply{}, agents.ErrOffline)
+	} else if err := l.send(&ports.Message{RequestID: id, Body: body, Expires: time.Now().Add(timeout)}); err != nil {
+		l.calls.settle(id, ports.Reply{}, err)
 	}
-	return l.call(ctx, id, body, timeout)
 }
 
 func (l *link) call(ctx context.Context, id string, body any, timeout time.Duration) (ports.Reply, error) {
-	request, _ := body.(ports.Request)
-	answer := l.calls.open(id, request.Answered)
-	defer l.calls.take(id)
-	if err := l.send(&ports.Message{RequestID: id, Body: body, Expires: time.Now().Add(timeout)}); err != nil {
-		return ports.Reply{}, err
-	}
-	overdue := time.NewTimer(timeout)
-	defer overdue.Stop()
-	select {
-	case reply, ok := <-answer:
-		if !ok {
-			return reply, agents.ErrLeft
-		}
-		return reply, nil
-	case <-overdue.C:
-		return ports.Reply{}, agents.ErrTimeout
-	case <-ctx.Done():
-		return ports.Reply{}, ctx.Err()
-	}
+	return AwaitReply(func(then func(ports.Reply, error)) { l.begin(ctx, id, body, timeout, then) })
+}
+
+// AwaitReply waits for the one call that begin makes to then.
+func AwaitReply(begin func(then func(ports.Reply, error))) (reply ports.Reply, err error) {
+	settled := make(chan struct{})
+	begin(func(got ports.Reply, failure error) {
+		reply, err = got, failure
+		close(settled)
+	})
+	<-settled
+	return reply, err
 }
 
 // Answer takes a reply that arrived on from. One that nobody waits for is dropped.
 func (s *Service) Answer(from *ports.AgentLink, id string, reply ports.Reply) {
 	if l := s.online(from.Presence.Agent); l != nil && l.AgentLink == from {
-		call := l.calls.take(id)
-		if call.answered != nil {
-			call.answered(&reply)
-		}
-		if call.answer != nil {
-			call.answer <- reply
-		}
+		l.calls.settle(id, reply, nil)
 	}
 }
 

@@ -33,23 +33,28 @@ func New(agents *presence.Service, all share.Agents, mirror *mirror.Service, sha
 	return &Service{agents: agents, all: all, mirror: mirror, shares: shares, timeout: timeout}
 }
 
-// Forward checks a request, sends its envelope and waits for the reply.
-func (s *Service) Forward(ctx context.Context, from ports.Caller, request policy.Request, envelope []byte) (ports.Reply, error) {
+// Forward checks a request and sends its envelope. It does not wait, and calls answer once, which must not wait either.
+func (s *Service) Forward(ctx context.Context, from ports.Caller, request policy.Request, envelope []byte, answer func(ports.Reply, error)) {
 	open, session := s.mirror.Access(from.Agent, request.SessionID, agents.GateTerminal)
 	if err := policy.Check(request, from.Grant.Scopes, open, session); err != nil {
-		return ports.Reply{}, err
+		answer(ports.Reply{}, err)
+		return
 	}
 	// The number is the request's own, so a late reply cannot answer a retry that reuses the viewer's id.
 	id := "b" + strconv.FormatUint(s.count.Add(1), 10) + ":" + from.RequestID
-	reply, err := s.agents.Call(ctx, from.Agent, id, ports.Request{Envelope: envelope, Answered: func(reply *ports.Reply) {
+	s.agents.Begin(ctx, from.Agent, id, ports.Request{Envelope: envelope}, s.timeout, func(reply ports.Reply, err error) {
 		if reply.Terminal != nil {
 			reply.HiddenSessions = s.mirror.TerminalReply(from.Agent, request.Action, request.Project, *reply.Terminal)
 		}
-	}}, s.timeout)
-	if err == nil && reply.ShareToken != "" {
-		s.shares.Remember(ctx, reply.ShareToken, from.Agent)
-	}
-	return reply, err
+		if reply.ShareToken == "" {
+			answer(reply, err)
+			return
+		}
+		go func() { // the store may be slow
+			s.shares.Remember(ctx, reply.ShareToken, from.Agent)
+			answer(reply, nil)
+		}()
+	})
 }
 
 // Ask sends a request of the gateway's own, to which no policy applies, and waits for the reply.

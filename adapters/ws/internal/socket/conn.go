@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -29,7 +28,7 @@ type Conn struct {
 	endpoint   *endpoint
 	ws         *websocket.Conn
 	raw        net.Conn
-	socket     syscall.RawConn // beneath raw; nil under TLS
+	socket     *rawSocket // beneath raw; without it, reads and writes take the ordinary way
 	remoteAddr string
 	opened     time.Time
 
@@ -60,10 +59,7 @@ type hijacker struct {
 
 func (h hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	raw, buffers, err := http.NewResponseController(h.ResponseWriter).Hijack()
-	h.conn.raw = raw
-	if plain, ok := raw.(syscall.Conn); ok {
-		h.conn.socket, _ = plain.SyscallConn() // without it, writes take the ordinary way
-	}
+	h.conn.raw, h.conn.socket = raw, rawSocketOf(raw)
 	return tap{raw, h.conn}, buffers, err
 }
 
@@ -74,8 +70,12 @@ type tap struct {
 	conn *Conn
 }
 
-func (t tap) Read(p []byte) (int, error) {
-	n, err := t.Conn.Read(p)
+func (t tap) Read(p []byte) (n int, err error) {
+	if socket := t.conn.socket; socket != nil {
+		n, err = socket.Read(p)
+	} else {
+		n, err = t.Conn.Read(p)
+	}
 	if n > 0 {
 		t.conn.hear()
 	}

@@ -69,6 +69,8 @@ type lane struct {
 	next   int
 }
 
+func (l *lane) pushFront(f Frame) { l.frames = slices.Insert(l.frames, l.next, f) }
+
 func (l *lane) pop() (f Frame, ok bool) {
 	if l.next == len(l.frames) {
 		return f, false

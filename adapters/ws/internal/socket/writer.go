@@ -2,6 +2,7 @@ package socket
 
 import (
 	"bufio"
+	"bytes"
 	"crypto/tls"
 	"errors"
 	"os"
@@ -26,11 +27,11 @@ const (
 
 // writer drains one link's queue at a time.
 type writer struct {
-	out     *bufio.Writer // into the writer itself
-	attempt attempt
-	round   *rounds // nil once it has stayed behind with conn
-	conn    *Conn
-	flushes int // for conn, in this turn
+	out      *bufio.Writer // into the writer itself
+	gathered bytes.Buffer  // for Deliver
+	round    *rounds       // nil once it has stayed behind with conn
+	conn     *Conn
+	flushes  int // for conn, in this turn
 }
 
 var writers = sync.Pool{New: func() any {
@@ -149,7 +150,7 @@ func (w *writer) Write(p []byte) (written int, err error) {
 		w.stayBehind()
 	}
 	if w.conn.socket != nil {
-		if written = w.attempt.write(w.conn.socket, p); written == len(p) {
+		if written = w.conn.socket.attempt(p); written == len(p) {
 			return written, nil
 		}
 	}
