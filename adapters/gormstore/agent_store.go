@@ -161,11 +161,3 @@ func (s *AgentStore) value(ctx context.Context, name string) (string, error) {
 func replaceAgentRow(db *gorm.DB, row any) error {
 	return db.Clauses(clause.OnConflict{UpdateAll: true}).Create(row).Error
 }
-
-// rowsOr returns missing if a statement succeeded without touching a row.
-func rowsOr(result *gorm.DB, missing error) error {
-	if result.Error == nil && result.RowsAffected == 0 {
-		return missing
-	}
-	return result.Error
-}

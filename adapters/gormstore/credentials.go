@@ -132,20 +132,12 @@ func (c *Credentials) SetToken(ctx context.Context, id agents.ID, token credenti
 
 // Rename implements ports.CredentialStore.
 func (c *Credentials) Rename(ctx context.Context, id agents.ID, name string) error {
-	return touched(c.agent(ctx, id).Update("name", name), credentials.ErrUnknownAgent)
+	return rowsOr(c.agent(ctx, id).Update("name", name), credentials.ErrUnknownAgent)
 }
 
 // Delete implements ports.CredentialStore.
 func (c *Credentials) Delete(ctx context.Context, id agents.ID) error {
-	return touched(c.agent(ctx, id).Delete(&registrationRow{}), credentials.ErrUnknownAgent)
-}
-
-// touched returns missing if a statement changed no row.
-func touched(result *gorm.DB, missing error) error {
-	if result.Error == nil && result.RowsAffected == 0 {
-		return missing
-	}
-	return result.Error
+	return rowsOr(c.agent(ctx, id).Delete(&registrationRow{}), credentials.ErrUnknownAgent)
 }
 
 type claimRow struct {

@@ -76,7 +76,7 @@ func (c *Credentials) TakePairing(ctx context.Context, code credentials.Hash, no
 	} else if err != nil {
 		return p, err
 	}
-	if err := touched(valid().Delete(&pairingRow{}), credentials.ErrUnknownCode); err != nil {
+	if err := rowsOr(valid().Delete(&pairingRow{}), credentials.ErrUnknownCode); err != nil {
 		return p, err
 	}
 	grant := tokenRow{Scopes: row.Scopes, Agents: row.Agents, ExpiresAt: row.TokenExpiresAt}.token().Grant

@@ -105,3 +105,11 @@ func closeSQLite(db *gorm.DB) error {
 	}
 	return pool.Close()
 }
+
+// rowsOr returns missing if a statement succeeded without touching a row.
+func rowsOr(result *gorm.DB, missing error) error {
+	if result.Error == nil && result.RowsAffected == 0 {
+		return missing
+	}
+	return result.Error
+}

@@ -67,5 +67,5 @@ func (c *Credentials) Tokens(ctx context.Context) (list []credentials.Token, err
 
 // DeleteToken implements ports.CredentialStore.
 func (c *Credentials) DeleteToken(ctx context.Context, id string) error {
-	return touched(c.db.WithContext(ctx).Where("id = ?", id).Delete(&tokenRow{}), credentials.ErrUnknownToken)
+	return rowsOr(c.db.WithContext(ctx).Where("id = ?", id).Delete(&tokenRow{}), credentials.ErrUnknownToken)
 }

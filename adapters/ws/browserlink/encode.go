@@ -175,6 +175,10 @@ func activitiesFrame(activities []*ports.Message) *pb.WebServerFrame {
 	return &pb.WebServerFrame{Payload: &pb.WebServerFrame_ChatActivities{ChatActivities: result}}
 }
 
+func ackFrame() *pb.WebServerFrame {
+	return &pb.WebServerFrame{Payload: &pb.WebServerFrame_Ack{Ack: &pb.AckResult{Ok: true}}}
+}
+
 func statusFrame(s agents.Status) *pb.WebServerFrame {
 	return &pb.WebServerFrame{Payload: &pb.WebServerFrame_Status{Status: statusEvent(s)}}
 }

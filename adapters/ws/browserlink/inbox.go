@@ -32,7 +32,7 @@ func (v *viewer) watchInbox(id string) {
 func (v *viewer) withdraw(from ports.Caller, request *pb.ChatWithdrawRequest) error {
 	return v.ask(cancelBudget, socket.Control, from, func() (*pb.WebServerFrame, error) {
 		err := v.Inbox.Withdraw(from.Agent, strings.TrimSpace(request.RunId))
-		return &pb.WebServerFrame{Payload: &pb.WebServerFrame_Ack{Ack: &pb.AckResult{Ok: true}}}, err
+		return ackFrame(), err
 	})
 }
 

@@ -133,7 +133,7 @@ func (v *viewer) dispatchTargeted(from ports.Caller, frame *pb.WebClientFrame, m
 }
 
 func (v *viewer) acknowledge(to ports.Caller) {
-	v.outbox.reply(socket.Data, to, &pb.WebServerFrame{Payload: &pb.WebServerFrame_Ack{Ack: &pb.AckResult{Ok: true}}})
+	v.outbox.reply(socket.Data, to, ackFrame())
 }
 
 // ask serves a request beside the reader, and answers with work's frame or error.
