@@ -38,6 +38,7 @@ func RunAgent(ctx context.Context, cfg AgentConfig, log *slog.Logger, more ...fx
 // sets the agent's GatewayURL and Token, and calls ready with the sign-in URL.
 // An empty Allow stands for all.
 func Up(ctx context.Context, gateway GatewayConfig, agent AgentConfig, log *slog.Logger, ready func(signInURL string)) error {
+	defer runtime.KeepAlive(make([]byte, headroomBytes))
 	agent.Allow, agent.Private = cmp.Or(agent.Allow, "all"), append(gateway.privateFiles(), agent.Private...)
 	gateway.localToken, agent.gatewayToken = rand.Text(), gateway.Token
 	var listener net.Listener
