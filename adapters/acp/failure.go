@@ -19,7 +19,7 @@ func (s *session) fail(ctx context.Context, cause error) error {
 	gone := s.disconnected() || s.process.stdin.broken.Load()
 	s.close(exitGrace)
 	said, answered := errors.AsType[*sdk.RequestError](cause)
-	lastWords := s.process.stderr.String()
+	lastWords := s.process.lastWords()
 	if lastWords != "" {
 		lastWords = ":\n" + lastWords
 	}

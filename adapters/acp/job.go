@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,7 +26,7 @@ type job struct {
 	process *os.Process
 	mark    string
 	kill    func()
-	output  *output
+	output  *child.Tail
 
 	exited chan struct{} // once it is closed, code is set
 	code   int
@@ -49,14 +48,14 @@ func startJob(command string, args []string, workdir string, environ []string) (
 	}
 	defer writer.Close()
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = workdir, slices.Concat(environ, []string{"PWD=" + workdir}), writer, writer
-	kill, err := startTree(cmd)
+	tree, err := child.StartTree(cmd)
 	if err != nil {
 		_ = reader.Close()
 		return nil, err
 	}
 	j := &job{
 		about:   processes.Process{Command: transcript.Cut(command, maxCommandBytes), Workdir: workdir, PID: cmd.Process.Pid, StartedAt: time.Now()},
-		process: cmd.Process, mark: markOf(cmd), output: new(output), exited: make(chan struct{}),
+		process: cmd.Process, mark: tree.Mark, output: &child.Tail{MaxBytes: processes.MaxLogBytes}, exited: make(chan struct{}),
 	}
 	drained := make(chan struct{})
 	// What the command put in the background may go on writing after it has exited.
@@ -67,7 +66,7 @@ func startJob(command string, args []string, workdir string, environ []string) (
 		}
 	}
 	j.kill = sync.OnceFunc(func() {
-		kill()
+		tree.Kill()
 		<-j.exited
 		j.over.Store(true)
 		awaitOutput()
@@ -87,14 +86,6 @@ func startJob(command string, args []string, workdir string, environ []string) (
 		}
 	}()
 	return j, nil
-}
-
-// markOf returns the variable by which startTree knows cmd's descendants, if it uses one.
-func markOf(cmd *exec.Cmd) string {
-	if last := cmd.Env[len(cmd.Env)-1]; strings.HasPrefix(last, markPrefix) {
-		return last
-	}
-	return ""
 }
 
 func (j *job) exitCode() *int {
@@ -122,7 +113,7 @@ func (j *job) Describe() processes.Process {
 	return about
 }
 
-func (j *job) Log(maxBytes int) (processes.Log, error) { return j.output.tail(maxBytes), nil }
+func (j *job) Log(maxBytes int) (processes.Log, error) { return j.output.Last(maxBytes), nil }
 
 func (j *job) Stop() {
 	if j.running() {
@@ -140,27 +131,4 @@ func leavesInTime(running func() bool) bool {
 		}
 	}
 	return false
-}
-
-// output keeps the end of what a job writes. It is safe for concurrent use.
-type output struct {
-	mu   sync.Mutex
-	kept []byte
-	cut  bool
-}
-
-func (o *output) Write(data []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.kept = append(o.kept, data...)
-	if over := len(o.kept) - processes.MaxLogBytes; over > 0 {
-		o.kept, o.cut = o.kept[over:], true
-	}
-	return len(data), nil
-}
-
-func (o *output) tail(maxBytes int) processes.Log {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return processes.Tail(o.kept, maxBytes, o.cut)
 }

@@ -15,11 +15,8 @@ import (
 	"github.com/patchbay/patchbay/ports"
 )
 
-const (
-	markPrefix = "ACP_PROCESS_TREE="
-	// maxJobs bounds a session's jobs. Those that are over make room, oldest first.
-	maxJobs = 32
-)
+// maxJobs bounds a session's jobs. Those that are over make room, oldest first.
+const maxJobs = 32
 
 type object = map[string]any
 
@@ -55,7 +52,7 @@ func (js *jobs) serve(ctx context.Context, method string, params json.RawMessage
 	case sdk.ClientMethodTerminalOutput:
 		// The status comes first: output that is read after it is whole.
 		code := j.exitCode()
-		log := j.output.tail(j.maxBytes)
+		log := j.output.Last(j.maxBytes)
 		if code == nil {
 			return object{"output": log.Text, "truncated": log.Cut}, nil
 		}
@@ -135,7 +132,7 @@ func (js *jobs) withOutput(content []sdk.ToolCallContent) []sdk.ToolCallContent 
 			continue
 		}
 		if j := js.find(string(each.Terminal.TerminalId)); j != nil {
-			content[i] = sdk.ToolContent(sdk.TextBlock(j.output.tail(j.maxBytes).Text))
+			content[i] = sdk.ToolContent(sdk.TextBlock(j.output.Last(j.maxBytes).Text))
 		}
 	}
 	return content

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/patchbay/patchbay/adapters/internal/child"
 )
 
 const (
@@ -28,13 +30,13 @@ type process struct {
 
 	exited chan struct{} // closed once the tree is gone; then the fields below are set
 	status string
-	stderr tail
+	stderr child.Tail
 }
 
 func startProcess(argv []string, workdir string, environ []string) (*process, error) {
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env = workdir, append(environ, "PWD="+workdir)
-	p := &process{exited: make(chan struct{})}
+	p := &process{exited: make(chan struct{}), stderr: child.Tail{MaxBytes: maxStderrBytes}}
 	// Pipes of our own, because Wait would close StdoutPipe with lines unread.
 	stdout, childOut, err := os.Pipe()
 	if err != nil {
@@ -44,15 +46,15 @@ func startProcess(argv []string, workdir string, environ []string) (*process, er
 	p.stdout, cmd.Stdout = stdout, childOut
 	// A descendant may keep stderr open after the engine has gone.
 	cmd.Stderr, cmd.WaitDelay = &p.stderr, 200*time.Millisecond
-	var kill func()
+	var tree child.Tree
 	if p.stdin.WriteCloser, err = cmd.StdinPipe(); err == nil {
-		kill, err = startTree(cmd)
+		tree, err = child.StartTree(cmd)
 	}
 	if err != nil {
 		_ = stdout.Close()
 		return nil, err
 	}
-	p.kill, p.mark = sync.OnceFunc(kill), markOf(cmd)
+	p.kill, p.mark = sync.OnceFunc(tree.Kill), tree.Mark
 	go func() {
 		defer close(p.exited)
 		_ = cmd.Wait() // the state says the same
@@ -83,6 +85,11 @@ func (p *process) hasExited() bool {
 	}
 }
 
+// lastWords is the end of the engine's standard error.
+func (p *process) lastWords() string {
+	return strings.TrimSpace(terminalCodes.ReplaceAllString(p.stderr.Last(maxStderrBytes).Text, ""))
+}
+
 // input notes a failed write, which means that the engine has gone.
 type input struct {
 	io.WriteCloser
@@ -95,17 +102,4 @@ func (i *input) Write(data []byte) (int, error) {
 		i.broken.Store(true)
 	}
 	return n, err
-}
-
-// tail keeps the end of what is written to it.
-type tail struct{ kept []byte }
-
-func (t *tail) Write(data []byte) (int, error) {
-	t.kept = append(t.kept, data...)
-	t.kept = t.kept[max(0, len(t.kept)-maxStderrBytes):]
-	return len(data), nil
-}
-
-func (t *tail) String() string {
-	return strings.TrimSpace(strings.ToValidUTF8(terminalCodes.ReplaceAllString(string(t.kept), ""), ""))
 }

@@ -27,31 +27,23 @@ func (s Shell) Run(ctx context.Context, script, workdir string, maxBytes int) (s
 	if bash, err := exec.LookPath("bash"); err == nil && runtime.GOOS != "windows" {
 		cmd = exec.CommandContext(ctx, bash, "-c", script)
 	}
-	output := &tail{limit: maxBytes}
+	output := &child.Tail{MaxBytes: maxBytes}
 	cmd.Dir, cmd.Env = workdir, append(child.WithoutSecrets(os.Environ(), s.Token), "PWD="+workdir)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = output, output, exitGrace
 	child.Detach(cmd)
-	if err := cmd.Start(); err != nil {
+	tree, err := child.StartTree(cmd)
+	if err != nil {
 		return "", fmt.Errorf("cannot start %s: %w", cmd.Args[0], err)
 	}
 	_ = cmd.Wait() // the state says the same
-	child.KillGroup(cmd.Process)
-	switch code := child.ExitCode(cmd.ProcessState); {
-	case ctx.Err() != nil:
-		return string(output.kept), context.Cause(ctx)
-	case code != 0:
-		return string(output.kept), fmt.Errorf("the command exited with code %d", code)
+	if ctx.Err() != nil {
+		tree.Kill()
+		return output.Last(maxBytes).Text, context.Cause(ctx)
 	}
-	return string(output.kept), nil
-}
-
-type tail struct {
-	limit int
-	kept  []byte
-}
-
-func (t *tail) Write(data []byte) (int, error) {
-	t.kept = append(t.kept, data...)
-	t.kept = t.kept[max(0, len(t.kept)-t.limit):]
-	return len(data), nil
+	// A script may be there to start a daemon.
+	tree.Dismiss()
+	if code := child.ExitCode(cmd.ProcessState); code != 0 {
+		err = fmt.Errorf("the command exited with code %d", code)
+	}
+	return output.Last(maxBytes).Text, err
 }

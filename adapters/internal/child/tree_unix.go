@@ -1,6 +1,6 @@
 //go:build unix
 
-package acp
+package child
 
 import (
 	"crypto/rand"
@@ -10,13 +10,14 @@ import (
 )
 
 // The reaper waits for its input to close, which also happens when the agent
-// is killed, and then kills the engine's process group. Engines start their
+// is killed, and then kills the program's process group. Engines start their
 // tools in groups of their own, so where there is a /proc it also kills
-// whatever inherited the engine's mark, $1, until nothing is left to fork.
+// whatever inherited the program's mark, $1, until nothing is left to fork.
 const reaperScript = `
-read -r group || exit
-read -r _
-kill -s KILL -- "-$group"
+if read -r group; then
+	read -r _
+	kill -s KILL -- "-$group"
+fi
 for _ in 1 2 3 4 5; do
 	marked=$(grep -lszxF -e "$1" /proc/[0-9]*/environ)
 	[ -n "$marked" ] || break
@@ -26,17 +27,16 @@ for _ in 1 2 3 4 5; do
 	done
 done`
 
-// startTree starts cmd, and returns a function that kills it with all its
-// descendants. They also die with this process.
-func startTree(cmd *exec.Cmd) (kill func(), err error) {
-	mark := markPrefix + rand.Text()
+// StartTree starts cmd, whose Env must be set, in a session of its own.
+func StartTree(cmd *exec.Cmd) (Tree, error) {
+	mark := "AGENT_PROCESS_TREE=" + rand.Text()
 	reaper := exec.Command("/bin/sh", "-c", reaperScript, "patchbay-reaper", mark)
 	reaper.Env, reaper.Dir = []string{"PATH=/usr/bin:/bin:/run/current-system/sw/bin"}, "/"
 	// Sessions of their own keep a terminal's signals from both.
 	reaper.SysProcAttr, cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}, &syscall.SysProcAttr{Setsid: true}
 	lifeline, err := reaper.StdinPipe()
 	if err != nil {
-		return nil, err
+		return Tree{}, err
 	}
 	// Without a shell, the group is still killed on every path but a crash.
 	guarded := reaper.Start() == nil
@@ -48,12 +48,17 @@ func startTree(cmd *exec.Cmd) (kill func(), err error) {
 	cmd.Env = append(cmd.Env, mark)
 	if err := cmd.Start(); err != nil {
 		release()
-		return nil, err
+		return Tree{}, err
 	}
-	group := cmd.Process.Pid
-	_, _ = fmt.Fprintln(lifeline, group)
-	return func() {
-		_ = syscall.Kill(-group, syscall.SIGKILL)
+	_, _ = fmt.Fprintln(lifeline, cmd.Process.Pid)
+	kill := func() {
+		KillGroup(cmd.Process)
 		release()
-	}, nil
+	}
+	return Tree{Mark: mark, Kill: kill, Dismiss: func() {
+		if guarded {
+			_ = reaper.Process.Kill()
+		}
+		kill()
+	}}, nil
 }
