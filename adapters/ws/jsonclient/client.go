@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/gorilla/websocket"
+
+	"github.com/patchbay/patchbay/adapters/internal/patient"
 )
 
 const (
@@ -105,10 +107,14 @@ func (c *Conn) shakeHands(config Config) (silence time.Duration, err error) {
 
 func (c *Conn) read(silence time.Duration) {
 	defer close(c.frames)
+	reader := patient.NewReader(c.socket, silence)
 	for {
 		var frame Frame
-		_ = c.socket.SetReadDeadline(time.Now().Add(silence))
-		if c.failure = c.socket.ReadJSON(&frame); c.failure != nil {
+		_, data, err := reader.ReadMessage()
+		if err == nil {
+			err = json.Unmarshal(data, &frame)
+		}
+		if c.failure = err; err != nil {
 			return
 		}
 		select {

@@ -9,6 +9,7 @@ import (
 	"github.com/gorilla/websocket"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/patchbay/patchbay/adapters/internal/patient"
 	"github.com/patchbay/patchbay/domain/refusal"
 	"github.com/patchbay/patchbay/proto/pb"
 )
@@ -63,13 +64,9 @@ func (c *connection) serve(parent context.Context) error {
 }
 
 func (c *connection) readLoop(ctx context.Context) error {
-	alive := func(string) error { return c.socket.SetReadDeadline(time.Now().Add(3 * c.heartbeat)) }
-	c.socket.SetPongHandler(alive)
+	reader := patient.NewReader(c.socket, 3*c.heartbeat)
 	for {
-		if err := alive(""); err != nil {
-			return err
-		}
-		frame, err := readFrame(c.socket)
+		frame, err := readFrame(reader)
 		if err != nil {
 			return err
 		}

@@ -111,12 +111,16 @@ func (l *Link) capabilities() []string {
 	return names
 }
 
-func readFrame(socket *websocket.Conn) (*pb.AgentServerFrame, error) {
+type messageReader interface {
+	ReadMessage() (kind int, data []byte, err error)
+}
+
+func readFrame(socket messageReader) (*pb.AgentServerFrame, error) {
 	frame := &pb.AgentServerFrame{}
 	return frame, readInto(socket, frame)
 }
 
-func readInto(socket *websocket.Conn, frame proto.Message) error {
+func readInto(socket messageReader, frame proto.Message) error {
 	for {
 		kind, data, err := socket.ReadMessage()
 		if err != nil {

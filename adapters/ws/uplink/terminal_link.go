@@ -9,6 +9,7 @@ import (
 	"github.com/gorilla/websocket"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/patchbay/patchbay/adapters/internal/patient"
 	"github.com/patchbay/patchbay/domain/refusal"
 	"github.com/patchbay/patchbay/domain/shells"
 	"github.com/patchbay/patchbay/proto/pb"
@@ -66,14 +67,10 @@ func (l *terminalLink) serve(parent context.Context) error {
 }
 
 func (l *terminalLink) readLoop(context.Context) error {
-	alive := func(string) error { return l.socket.SetReadDeadline(time.Now().Add(terminalSilence)) }
-	l.socket.SetPongHandler(alive)
+	reader := patient.NewReader(l.socket, terminalSilence)
 	for {
 		frame := &pb.TerminalServerFrame{}
-		if err := alive(""); err != nil {
-			return err
-		}
-		if err := readInto(l.socket, frame); err != nil {
+		if err := readInto(reader, frame); err != nil {
 			return err
 		}
 		if answer := l.take(frame.GetFrame()); answer != nil {
