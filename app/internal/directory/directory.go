@@ -1,5 +1,7 @@
 // Package directory decides who is let in, and administers the registered
-// agents, their tokens and the scoped tokens. A Service is safe for concurrent use.
+// agents, their tokens and the scoped tokens. A change that ends links is
+// stored whether or not its caller waits, so that none stays open by a credential
+// that is gone. A Service is safe for concurrent use.
 package directory
 
 import (
@@ -135,7 +137,7 @@ func (s *Service) IssueToken(ctx context.Context, agent agents.ID, name *string)
 		}
 	}
 	token = credentials.NewAgentToken(randomSecret())
-	if err := s.store.SetToken(ctx, agent, credentials.HashOf(token), name, time.Now()); err != nil {
+	if err := s.store.SetToken(context.WithoutCancel(ctx), agent, credentials.HashOf(token), name, time.Now()); err != nil {
 		return "", false, err
 	}
 	s.log.Info("agent token issued", "agent_id", agent)
@@ -149,7 +151,7 @@ func (s *Service) Rename(ctx context.Context, agent agents.ID, name string) erro
 
 // Delete removes an agent and ends its links.
 func (s *Service) Delete(ctx context.Context, agent agents.ID) (disconnected bool, err error) {
-	if err := s.store.Delete(ctx, agent); err != nil {
+	if err := s.store.Delete(context.WithoutCancel(ctx), agent); err != nil {
 		return false, err
 	}
 	disconnected = s.revoke(agent)

@@ -104,7 +104,6 @@ func (s *Service) RevokeToken(ctx context.Context, id string) (ended int, err er
 	if i < 0 {
 		return 0, credentials.ErrUnknownToken
 	}
-	// A caller that leaves now must not leave a deleted token's links open.
 	if err := s.store.DeleteToken(context.WithoutCancel(ctx), all[i].TokenID); err != nil {
 		return 0, err
 	}
