@@ -38,12 +38,20 @@ type Feed struct {
 	settings []byte
 	queues   map[string]promptqueue.Queue
 	standing map[string]ports.AgentReport // by key
+	endings  []ending
 }
 
 // notice is a report of which only the latest under its key matters.
 type notice struct {
 	key    string
 	report ports.AgentReport
+}
+
+// ending is a notice that something is gone. A link that has died unnoticed
+// may have taken it, and the gateway would then keep that thing.
+type ending struct {
+	notice
+	at time.Time
 }
 
 // New returns an empty feed. It notes in store which runs the gateway has in full.
@@ -67,17 +75,19 @@ func (f *Feed) Saved(conversation history.Conversation) {
 // Deleted announces that a conversation is gone.
 func (f *Feed) Deleted(conversationID string) {
 	defer f.change()()
-	f.post("history/"+conversationID, ports.AgentReport{Deleted: conversationID})
+	f.postEnding(notice{"history/" + conversationID, ports.AgentReport{Deleted: conversationID}})
 }
 
 // Queue announces a conversation's queue.
 func (f *Feed) Queue(queue promptqueue.Queue) {
 	defer f.change()()
-	f.queues[queue.ConversationID] = queue
 	if len(queue.Items) == 0 {
 		delete(f.queues, queue.ConversationID)
+		f.postEnding(queueNotice(queue))
+	} else {
+		f.queues[queue.ConversationID] = queue
+		f.postQueue(queue)
 	}
-	f.postQueue(queue)
 }
 
 // Step announces how far a command has come.
@@ -94,6 +104,9 @@ func (f *Feed) Connect() {
 		f.post("settings", ports.AgentReport{Settings: f.settings})
 	}
 	f.postStanding()
+	for _, e := range f.endings { // first, so that a queue that has filled again replaces its ending
+		f.post(e.key, e.report)
+	}
 	for _, queue := range f.queues {
 		f.postQueue(queue)
 		for _, item := range queue.Items {
@@ -140,6 +153,8 @@ func (f *Feed) take(now time.Time) (reports []ports.AgentReport, statusAt time.T
 		reports = append(reports, ports.AgentReport{Resume: f.resume})
 	}
 	f.notices, f.resume = nil, nil
+	// Only here, so that they last through an outage of any length.
+	f.endings = slices.DeleteFunc(f.endings, func(e ending) bool { return now.Sub(e.at) > finishedFor })
 	return append(reports, f.takeRuns(now)...), f.statusAt
 }
 
@@ -160,8 +175,19 @@ func (f *Feed) post(key string, report ports.AgentReport) {
 	f.notices = keepLast(append(f.notices, notice{key, report}), maxNotices)
 }
 
+func (f *Feed) postEnding(n notice) {
+	f.endings = slices.DeleteFunc(f.endings, func(e ending) bool { return e.key == n.key })
+	f.endings = keepLast(append(f.endings, ending{n, time.Now()}), maxFinished)
+	f.post(n.key, n.report)
+}
+
+func queueNotice(queue promptqueue.Queue) notice {
+	return notice{"queue/" + queue.ConversationID, ports.AgentReport{Queue: new(queue.Snapshot())}}
+}
+
 func (f *Feed) postQueue(queue promptqueue.Queue) {
-	f.post("queue/"+queue.ConversationID, ports.AgentReport{Queue: new(queue.Snapshot())})
+	n := queueNotice(queue)
+	f.post(n.key, n.report)
 }
 
 func (f *Feed) postStep(record history.Run, step producer.Step) {
