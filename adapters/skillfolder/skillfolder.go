@@ -139,7 +139,13 @@ func (f Folder) Write(skill notes.Skill) error {
 			return err
 		}
 		defer func() { _ = root.Remove(draft) }() // it is gone unless something failed
-		if err := root.WriteFile(draft, fmt.Appendf(nil, "---\n%s---\n\n%s\n", encoded, skill.Body), 0o600); err != nil {
+		file, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return err
+		}
+		_, err = fmt.Fprintf(file, "---\n%s---\n\n%s\n", encoded, skill.Body)
+		// Unsynced, a power cut could leave an empty file in the old one's place.
+		if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
 			return err
 		}
 		return root.Rename(draft, path.Join(skill.Name, notes.SkillFile))
