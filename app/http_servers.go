@@ -22,6 +22,8 @@ import (
 const (
 	headerTimeout    = 10 * time.Second
 	keepAliveTimeout = 2 * time.Minute
+	// bodyTimeout is for a whole request. Uploads and tunnels renew it as bytes arrive, so it outlasts an upload's wait for its turn.
+	bodyTimeout = 2 * time.Minute
 	// drainTimeout is the time that HTTP requests in progress get when the gateway stops.
 	drainTimeout = time.Second
 	// A shorter token could be guessed, since a right guess is never throttled.
@@ -99,7 +101,7 @@ type servers struct {
 
 func (s *servers) start(listener net.Listener, handler http.Handler, secure *tls.Config) {
 	server := &http.Server{
-		Handler: handler, ReadHeaderTimeout: headerTimeout, IdleTimeout: keepAliveTimeout,
+		Handler: handler, ReadHeaderTimeout: headerTimeout, ReadTimeout: bodyTimeout, IdleTimeout: keepAliveTimeout,
 		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
 	if secure != nil {
