@@ -1,8 +1,7 @@
-import { type ReactNode, useDeferredValue, useEffect, useMemo, useState } from "react";
+import { type ReactNode, useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { useAgent, useSession } from "../app/context";
 import { Page } from "../app/Layout";
 import { navigate, redirect } from "../app/navigation";
-import { AskingContext } from "../asks/context";
 import { Composer } from "../composer/Composer";
 import { ConversationActions } from "../conversations/ConversationActions";
 import { useModelSelection } from "../engines/ModelPicker";
@@ -14,26 +13,24 @@ import { renderer } from "../markdown/LazyMarkdown";
 import { useOnDemand } from "../markdown/useOnDemand";
 import { PendingPrompt } from "../outbox/PendingPrompt";
 import { watchReceipts } from "../outbox/receipts";
-import { CurrentPlan } from "../plan/Plan";
 import { QueuedPrompts } from "../queue/QueuedPrompts";
-import { useSoughtTurn } from "../search/useSoughtTurn";
 import { useScope } from "../signin/Needs";
 import { stopAll } from "../state/store";
-import { useStore } from "../state/useStore";
+import { useStore, useStorePart } from "../state/useStore";
 import { type TurnActions, TurnActionsContext } from "../transcript/actions";
 import { Follower } from "../transcript/follower";
 import { currentRun } from "../transcript/stream";
-import { TurnList } from "../transcript/TurnList";
-import { Problem } from "../ui/Problem";
-import { Spinner } from "../ui/Spinner";
+import type { MessageRef } from "../transcript/turn";
+import type { Attachment } from "../uploads/attachment";
 import { WorkspaceButton } from "../workspace/WorkspaceSlot";
 import { Dock } from "./Dock";
+import { Messages, MessagesFoot } from "./Messages";
 import { Scroller } from "./Scroller";
 import { stoppable } from "./stoppable";
-import { visibleTurns } from "./visible";
 
+/** A token draws only `Messages` and `MessagesFoot` again, so this reads no more of the transcript than it needs. */
 export function ConversationPage({ conversationId }: { conversationId: string }): ReactNode {
-  const { link, outbox, queues, directory } = useSession();
+  const { link, outbox, queues } = useSession();
   const { agent, conversations, folder } = useAgent();
   const agentId = agent.id;
   const [follower] = useState(() => new Follower(link, agentId, conversationId));
@@ -51,27 +48,16 @@ export function ConversationPage({ conversationId }: { conversationId: string })
   // The parser then comes while history does.
   useOnDemand(renderer);
 
-  const transcript = useStore(follower.transcript);
+  const running = useStorePart(follower.transcript, ({ stream }) => currentRun(stream) !== undefined);
+  const fetchedSummary = useStorePart(follower.transcript, ({ summary }) => summary);
+  const summary = useStore(conversations.listing).items?.find(({ id }) => id === conversationId) ?? fetchedSummary;
   const prompts = useStore(outbox.prompts).filter((p) => p.agentId === agentId && p.conversationId === conversationId);
-  const summary = useStore(conversations.listing).items?.find(({ id }) => id === conversationId) ?? transcript.summary;
-  const stopping = useStore(directory.activity).get(conversationId) === "cancelling";
-  const holdUp = describeHoldUp(useStore(link.status).state === "live", agent.online, stopping);
   const models = useModelSelection(summary?.selectedModelJson);
   const model = models.choice;
   const offer = useOffer(models, summary);
-  const mode = offer.picked;
-  const turns = visibleTurns(transcript, prompts);
-  const runId = currentRun(transcript.stream)?.runId ?? "";
-  const running = runId !== "";
-  const asking = useMemo(() => ({ agentId, conversationId, runId }), [agentId, conversationId, runId]);
   useSeeing((entry) => entry.agentId === agentId && entry.conversationId === conversationId);
   const canChat = useScope("write");
-  const quiet = canChat && !running && prompts.every((prompt) => prompt.stage === "refused");
-  // Every turn then gets its buttons back, which need not share a task with the answer's end.
-  const idle = useDeferredValue(quiet) && quiet;
-  const empty = turns.length === 0 && prompts.length === 0;
-
-  const soughtTurn = useSoughtTurn(follower, transcript.history);
+  const idle = !running && prompts.every((prompt) => prompt.stage === "refused");
 
   useEffect(() => {
     if (!running || !canChat) return;
@@ -84,18 +70,22 @@ export function ConversationPage({ conversationId }: { conversationId: string })
     if (cwd !== undefined) folder.enter(cwd);
   }, [folder, cwd]);
 
-  const actions = useMemo<TurnActions>(
-    () => ({
-      idle,
-      holdUp,
-      resend: (base, text, files) =>
-        setLastSentId(outbox.add({ agentId, conversationId, text, files, model, mode, base }).id),
-      branch: canChat
-        ? async (ref) => navigate({ agentId, conversationId: await conversations.branch(conversationId, ref) })
-        : undefined,
-    }),
-    [idle, holdUp, outbox, agentId, conversationId, model, mode, canChat, conversations],
-  );
+  const send = (text: string, files: Attachment[], base?: MessageRef): void => {
+    if (base && !idle) throw new Error(t("Wait for the current run to end, or stop it."));
+    setLastSentId(outbox.add({ agentId, conversationId, text, files, model, mode: offer.picked, base }).id);
+  };
+  // The actions reach it through a ref, since new actions would draw every turn again.
+  const latestSend = useRef(send);
+  useLayoutEffect(() => {
+    latestSend.current = send;
+  });
+  const actions = useMemo((): TurnActions => {
+    if (!canChat) return {};
+    return {
+      resend: (base, text, files) => latestSend.current(text, files, base),
+      branch: async (ref) => navigate({ agentId, conversationId: await conversations.branch(conversationId, ref) }),
+    };
+  }, [agentId, conversationId, canChat, conversations]);
 
   return (
     <Page
@@ -109,51 +99,27 @@ export function ConversationPage({ conversationId }: { conversationId: string })
     >
       <Scroller followKey={lastSentId}>
         <TurnActionsContext value={actions}>
-          <AskingContext value={asking}>
-            <TurnList
-              turns={turns}
-              sought={soughtTurn}
-              followKey={lastSentId}
-              onLoadEarlier={transcript.history?.hasEarlier ? () => follower.loadEarlier() : undefined}
-            />
-          </AskingContext>
+          <Messages follower={follower} prompts={prompts} idle={idle} followKey={lastSentId}>
+            <DormantPrompts agentId={agentId} conversationId={conversationId} />
+            {prompts.map((prompt) => (
+              <PendingPrompt key={prompt.id} prompt={prompt} model={model} />
+            ))}
+          </Messages>
         </TurnActionsContext>
-        <DormantPrompts agentId={agentId} conversationId={conversationId} />
-        {prompts.map((prompt) => (
-          <PendingPrompt key={prompt.id} prompt={prompt} model={model} />
-        ))}
-        {empty && !transcript.history && !transcript.problem && (
-          <p className="progress">
-            <Spinner /> {t("Loading…")}
-          </p>
-        )}
-        {empty && agent.online && <Problem text={transcript.problem} />}
-        {empty && !agent.online && <p className="muted">{t("This conversation will show when its agent is back.")}</p>}
       </Scroller>
       <Dock>
-        {!empty && !running && prompts.length === 0 && agent.online && transcript.problem && (
-          <Problem text={t("Earlier messages may be missing. {problem}", { problem: transcript.problem })} />
-        )}
-        {running && <CurrentPlan turn={turns.findLast((turn) => turn.state === "running")} />}
+        <MessagesFoot follower={follower} prompts={prompts} />
         <QueuedPrompts conversationId={conversationId} />
         {canChat && (
           <Composer
             conversationId={conversationId}
             models={models}
             offer={offer}
-            onSend={(text, files) =>
-              setLastSentId(outbox.add({ agentId, conversationId, text, files, model, mode }).id)
-            }
+            onSend={send}
             onStop={running ? () => follower.stopRun() : undefined}
           />
         )}
       </Dock>
     </Page>
   );
-}
-
-function describeHoldUp(linked: boolean, agentOnline: boolean, stopping: boolean): string {
-  if (!linked) return t("Waiting for the connection…");
-  if (!agentOnline) return t("Waiting for the agent…");
-  return stopping ? t("Stopping…") : "";
 }

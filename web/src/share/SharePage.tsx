@@ -9,8 +9,7 @@ import { Logo } from "../ui/Logo";
 import { Spinner } from "../ui/Spinner";
 import { fetchShare, type Share } from "./share";
 
-/** A conversation that is never idle and never running offers no buttons that change it. */
-const READ_ONLY: TurnActions = { idle: false, holdUp: "", resend: () => {}, visitor: true };
+const READ_ONLY: TurnActions = { visitor: true };
 
 /** Shows a shared conversation to anyone who has its link. */
 export function SharePage({ root, token }: { root: URL; token: string }): ReactNode {

@@ -1,14 +1,22 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { onNextFrame } from "./useStore";
+import { afterNextFrame } from "./useStore";
 
-afterEach(() => vi.unstubAllGlobals());
+afterEach(() => {
+  vi.unstubAllGlobals();
+  vi.useRealTimers();
+});
 
-test("a flood of changes asks for one frame and tells each reader once", () => {
+test("a flood of changes asks for one frame and tells each reader once, in a task after it", () => {
+  vi.useFakeTimers();
   const frames: (() => void)[] = [];
   vi.stubGlobal("requestAnimationFrame", (paint: () => void) => frames.push(paint));
   const readers = [vi.fn(), vi.fn()];
-  for (let change = 0; change < 1000; change++) readers.forEach(onNextFrame);
-  expect(frames).toHaveLength(1);
+  const told = (): number[] => readers.map((reader) => reader.mock.calls.length);
+  for (let change = 0; change < 1000; change++) readers.forEach(afterNextFrame);
   frames[0]?.();
-  expect(readers.map((reader) => reader.mock.calls.length)).toEqual([1, 1]);
+  expect(told()).toEqual([0, 0]);
+  readers.forEach(afterNextFrame);
+  vi.runAllTimers();
+  expect(told()).toEqual([1, 1]);
+  expect(frames).toHaveLength(1);
 });

@@ -12,6 +12,8 @@ const TURNS_AT_FIRST = 3;
 
 interface TurnListProps {
   turns: Turn[];
+  /** Nothing runs or waits, so the buttons that resend a prompt show. */
+  idle?: boolean;
   /** Whenever this changes, the latest turns are drawn again. */
   followKey: string;
   /** Begins with the first turns, for a reader who is new to them. */
@@ -23,7 +25,7 @@ interface TurnListProps {
 }
 
 /** Draws a stretch of the turns: the latest, unless the user pages back. */
-export function TurnList({ turns, followKey, fromStart, sought, onLoadEarlier }: TurnListProps): ReactNode {
+export function TurnList({ turns, idle, followKey, fromStart, sought, onLoadEarlier }: TurnListProps): ReactNode {
   const [paged, setPaged] = useState({ followKey, lastKey: (fromStart && turns[MAX_DRAWN_TURNS - 1]?.key) || "" });
   const list = useRef<HTMLDivElement>(null);
   const anchor = useRef<{ element: Element; top: number; firstKey: string | undefined }>(undefined);
@@ -69,7 +71,7 @@ export function TurnList({ turns, followKey, fromStart, sought, onLoadEarlier }:
           {t("Show earlier messages")}
         </button>
       )}
-      <div ref={list} className="turns">
+      <div ref={list} className={idle ? "turns idle" : "turns"}>
         {turns.slice(start + heldBack, end).map((turn) => (
           <TurnView key={turn.key} turn={turn} last={turn === turns.at(-1)} sought={turn.key === sought?.key} />
         ))}

@@ -1,5 +1,5 @@
 import { CheckCheck, CircleStop, GitBranch, Pencil, RotateCcw } from "lucide-react";
-import { memo, type ReactNode, useState } from "react";
+import { memo, type ReactNode, use, useState } from "react";
 import { PromptEditor } from "../composer/PromptEditor";
 import { t } from "../i18n/t";
 import { CopyButton } from "../ui/CopyButton";
@@ -9,7 +9,7 @@ import { Spinner } from "../ui/Spinner";
 import { useAction } from "../ui/useAction";
 import { SentFiles } from "../uploads/SentFiles";
 import { Answer } from "./Answer";
-import { useTurnActions } from "./actions";
+import { HoldUpContext, TurnActionsContext } from "./actions";
 import { awaitsApproval, awaitsUser, isActive, type Turn, type Usage } from "./turn";
 
 interface TurnProps {
@@ -33,14 +33,11 @@ export const TurnView = memo(function TurnView({ turn, last, sought }: TurnProps
 });
 
 function SentPrompt({ turn, last }: TurnProps): ReactNode {
-  const { idle, resend, visitor } = useTurnActions();
+  const { resend, visitor } = use(TurnActionsContext);
   const [editing, setEditing] = useState(false);
   const { ref, prompt, files } = turn;
-  if (editing && ref) {
-    const send = (text: string): void => {
-      if (!idle) throw new Error(t("Wait for the current run to end, or stop it."));
-      resend(ref, text, files);
-    };
+  if (editing && resend && ref) {
+    const send = (text: string): void => resend(ref, text, files);
     const hint = t("Replaces this message and all after it. Files are not rolled back.");
     return <PromptEditor initial={prompt} hint={hint} onSend={send} onClose={() => setEditing(false)} />;
   }
@@ -58,9 +55,9 @@ function SentPrompt({ turn, last }: TurnProps): ReactNode {
             <CheckCheck /> {t("On the machine")}
           </span>
         )}
-        {idle && ref && (
+        {resend && ref && (
           <IconButton
-            className="small on-hover"
+            className="small on-hover when-idle"
             label={t("Edit message")}
             icon={Pencil}
             onClick={() => setEditing(true)}
@@ -72,7 +69,7 @@ function SentPrompt({ turn, last }: TurnProps): ReactNode {
 }
 
 function Progress({ turn }: { turn: Turn }): ReactNode {
-  const { holdUp } = useTurnActions();
+  const holdUp = use(HoldUpContext);
   const waiting = turn.parts.find((part) => part.kind === "tool" && awaitsUser(part));
   let text = turn.state === "queued" ? t("At the gateway…") : turn.status || t("Working…");
   if (waiting?.kind === "tool")
@@ -85,7 +82,7 @@ function Progress({ turn }: { turn: Turn }): ReactNode {
 }
 
 function Outcome({ turn, last }: TurnProps): ReactNode {
-  const { idle, resend, branch } = useTurnActions();
+  const { resend, branch } = use(TurnActionsContext);
   const retry = useAction();
   const branching = useAction();
   const { ref, prompt, files, state } = turn;
@@ -95,8 +92,12 @@ function Outcome({ turn, last }: TurnProps): ReactNode {
       {state === "failed" && <Problem text={retry.problem || turn.error} />}
       <Problem text={branching.problem} />
       <div className="turn-foot">
-        {state === "failed" && last && idle && ref && (
-          <button type="button" className="button" onClick={() => retry.run(async () => resend(ref, prompt, files))}>
+        {state === "failed" && last && resend && ref && (
+          <button
+            type="button"
+            className="button when-idle"
+            onClick={() => retry.run(async () => resend(ref, prompt, files))}
+          >
             <RotateCcw /> {t("Try again")}
           </button>
         )}
