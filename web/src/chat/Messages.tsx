@@ -2,13 +2,11 @@
 
 import { type ReactNode, useMemo } from "react";
 import { useAgent, useSession } from "../app/context";
-import { AskingContext } from "../asks/context";
 import { t } from "../i18n/t";
 import type { Prompt } from "../outbox/prompt";
 import { CurrentPlan } from "../plan/Plan";
 import { useSoughtTurn } from "../search/useSoughtTurn";
 import { useStore } from "../state/useStore";
-import { HoldUpContext } from "../transcript/actions";
 import type { Follower } from "../transcript/follower";
 import { currentRun } from "../transcript/stream";
 import { TurnList } from "../transcript/TurnList";
@@ -44,17 +42,15 @@ export function Messages({ follower, prompts, idle, followKey, children }: Messa
   const empty = turns.length === 0 && prompts.length === 0;
   return (
     <>
-      <HoldUpContext value={holdUp}>
-        <AskingContext value={asking}>
-          <TurnList
-            turns={turns}
-            idle={idle}
-            sought={sought}
-            followKey={followKey}
-            onLoadEarlier={transcript.history?.hasEarlier ? () => follower.loadEarlier() : undefined}
-          />
-        </AskingContext>
-      </HoldUpContext>
+      <TurnList
+        turns={turns}
+        idle={idle}
+        asking={asking}
+        holdUp={holdUp}
+        sought={sought}
+        followKey={followKey}
+        onLoadEarlier={transcript.history?.hasEarlier ? () => follower.loadEarlier() : undefined}
+      />
       {children}
       {empty && !transcript.history && !transcript.problem && (
         <p className="progress">

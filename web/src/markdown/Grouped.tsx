@@ -1,6 +1,7 @@
 import { type ComponentType, memo, type ReactNode } from "react";
 
-const GROUP_SIZE = 16;
+/** About a phone's screen of text: the last group is painted again for every token. */
+const GROUP_SIZE = 4;
 
 interface GroupedProps {
   texts: string[];

@@ -1,8 +1,8 @@
 import "./transcript.css";
 import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
 import { t } from "../i18n/t";
-import { TurnView } from "./TurnView";
-import type { Turn } from "./turn";
+import { type RunProps, TurnView } from "./TurnView";
+import { isActive, type Turn } from "./turn";
 import { useHeldBack } from "./useHeldBack";
 
 /** Bounds the DOM however long a conversation is. */
@@ -10,7 +10,7 @@ const MAX_DRAWN_TURNS = 40;
 const STEP_TURNS = 20;
 const TURNS_AT_FIRST = 3;
 
-interface TurnListProps {
+interface TurnListProps extends RunProps {
   turns: Turn[];
   /** Nothing runs or waits, so the buttons that resend a prompt show. */
   idle?: boolean;
@@ -25,7 +25,15 @@ interface TurnListProps {
 }
 
 /** Draws a stretch of the turns: the latest, unless the user pages back. */
-export function TurnList({ turns, idle, followKey, fromStart, sought, onLoadEarlier }: TurnListProps): ReactNode {
+export function TurnList({
+  turns,
+  idle,
+  followKey,
+  fromStart,
+  sought,
+  onLoadEarlier,
+  ...run
+}: TurnListProps): ReactNode {
   const [paged, setPaged] = useState({ followKey, lastKey: (fromStart && turns[MAX_DRAWN_TURNS - 1]?.key) || "" });
   const list = useRef<HTMLDivElement>(null);
   const anchor = useRef<{ element: Element; top: number; firstKey: string | undefined }>(undefined);
@@ -73,7 +81,13 @@ export function TurnList({ turns, idle, followKey, fromStart, sought, onLoadEarl
       )}
       <div ref={list} className={idle ? "turns idle" : "turns"}>
         {turns.slice(start + heldBack, end).map((turn) => (
-          <TurnView key={turn.key} turn={turn} last={turn === turns.at(-1)} sought={turn.key === sought?.key} />
+          <TurnView
+            key={turn.key}
+            turn={turn}
+            last={turn === turns.at(-1)}
+            sought={turn.key === sought?.key}
+            {...(isActive(turn) && run)}
+          />
         ))}
       </div>
       {end < turns.length && (

@@ -1,5 +1,7 @@
 import { CheckCheck, CircleStop, GitBranch, Pencil, RotateCcw } from "lucide-react";
 import { memo, type ReactNode, use, useState } from "react";
+import type { Asking } from "../asks/answers";
+import { AskingContext } from "../asks/context";
 import { PromptEditor } from "../composer/PromptEditor";
 import { t } from "../i18n/t";
 import { CopyButton } from "../ui/CopyButton";
@@ -9,7 +11,7 @@ import { Spinner } from "../ui/Spinner";
 import { useAction } from "../ui/useAction";
 import { SentFiles } from "../uploads/SentFiles";
 import { Answer } from "./Answer";
-import { HoldUpContext, TurnActionsContext } from "./actions";
+import { TurnActionsContext } from "./actions";
 import { awaitsApproval, awaitsUser, isActive, type Turn, type Usage } from "./turn";
 
 interface TurnProps {
@@ -17,7 +19,16 @@ interface TurnProps {
   last: boolean;
 }
 
-export const TurnView = memo(function TurnView({ turn, last, sought }: TurnProps & { sought: boolean }): ReactNode {
+/** Only an active turn is given these. As a context over all turns, each change would make React search them all. */
+export interface RunProps {
+  asking?: Asking;
+  /** What the run is held up by, other than its own work; empty if nothing. */
+  holdUp?: string;
+}
+
+type TurnViewProps = TurnProps & RunProps & { sought: boolean };
+
+export const TurnView = memo(function TurnView({ turn, last, sought, asking, holdUp }: TurnViewProps): ReactNode {
   return (
     <div className={`turn${last ? " last" : ""}${sought ? " sought" : ""}`}>
       {(turn.prompt || turn.files.length > 0) && <SentPrompt turn={turn} last={last} />}
@@ -26,8 +37,10 @@ export const TurnView = memo(function TurnView({ turn, last, sought }: TurnProps
           {t("Part of this answer is not here yet. It will be complete once the agent has saved it.")}
         </p>
       )}
-      {turn.parts.length > 0 && <Answer parts={turn.parts} active={isActive(turn)} />}
-      {isActive(turn) ? <Progress turn={turn} /> : <Outcome turn={turn} last={last} />}
+      <AskingContext value={asking}>
+        {turn.parts.length > 0 && <Answer parts={turn.parts} active={isActive(turn)} />}
+      </AskingContext>
+      {isActive(turn) ? <Progress turn={turn} holdUp={holdUp} /> : <Outcome turn={turn} last={last} />}
     </div>
   );
 });
@@ -68,8 +81,7 @@ function SentPrompt({ turn, last }: TurnProps): ReactNode {
   );
 }
 
-function Progress({ turn }: { turn: Turn }): ReactNode {
-  const holdUp = use(HoldUpContext);
+function Progress({ turn, holdUp }: { turn: Turn; holdUp: string | undefined }): ReactNode {
   const waiting = turn.parts.find((part) => part.kind === "tool" && awaitsUser(part));
   let text = turn.state === "queued" ? t("At the gateway…") : turn.status || t("Working…");
   if (waiting?.kind === "tool")

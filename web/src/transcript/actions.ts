@@ -13,6 +13,3 @@ export interface TurnActions {
 }
 
 export const TurnActionsContext = createContext<TurnActions>({});
-
-/** What a run is held up by, other than its own work; empty if nothing. */
-export const HoldUpContext = createContext("");
