@@ -8,6 +8,7 @@ import { Confirm } from "../ui/Confirm";
 import { IconButton } from "../ui/IconButton";
 import { NameDialog } from "../ui/NameDialog";
 import { Pending } from "../ui/Pending";
+import { Problem } from "../ui/Problem";
 import { agentCommand, listAgents, MAX_NAME_LENGTH, newAgentId, type RegisteredAgent, readAddress } from "./access";
 import { SecretDialog } from "./SecretDialog";
 import { useListing } from "./useListing";
@@ -45,6 +46,7 @@ export function AgentsPane(): ReactNode {
           <Plus /> {t("Add an agent")}
         </button>
       </div>
+      <Problem text={problem} />
       <ul className="access-list" aria-label={t("Agents")}>
         {value.map((agent) => {
           const name = nameOf(agent);

@@ -6,6 +6,7 @@ import { useStore } from "../state/useStore";
 import { Confirm } from "../ui/Confirm";
 import { formatMoment } from "../ui/format";
 import { Pending } from "../ui/Pending";
+import { Problem } from "../ui/Problem";
 import { listTokens, type Token } from "./access";
 import { NewTokenDialog } from "./NewTokenDialog";
 import { PairDialog } from "./PairDialog";
@@ -34,6 +35,7 @@ export function TokensPane({ devices }: { devices: boolean }): ReactNode {
         </button>
       </div>
       {tokens.length === 0 && <p>{devices ? t("No device is paired yet.") : t("There are no tokens yet.")}</p>}
+      <Problem text={problem} />
       <ul className="access-list" aria-label={devices ? t("Paired devices") : t("Tokens")}>
         {tokens.map((token) => (
           <li key={token.id}>

@@ -34,7 +34,9 @@ export class Release {
   }
 
   private async check(): Promise<"done" | "retry"> {
-    const html = await fetch(".", { cache: "no-store" }).then((reply) => (reply.ok ? reply.text() : ""), String);
+    const html = await fetch(".", { cache: "no-store" })
+      .then((reply) => (reply.ok ? reply.text() : ""))
+      .catch(() => "");
     const served = releaseOf(new DOMParser().parseFromString(html, "text/html"));
     if (!served) return this.link.live ? "retry" : "done";
     this.outdated.set(served !== releaseOf(document));
