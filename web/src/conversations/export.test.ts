@@ -1,3 +1,4 @@
+import { fromMarkdown } from "mdast-util-from-markdown";
 import { expect, test } from "vitest";
 import type { Link } from "../link/link";
 import { emptyTurn, type Turn } from "../transcript/turn";
@@ -27,6 +28,17 @@ test("no text can end its own fence or leave one open", () => {
     "```js\nhalf\n```",
     "> The run was stopped.\n",
   ]);
+});
+
+test.each([
+  ["stopped in a list's code", "1. Run:\n   ```sh\n   make"],
+  ["stopped in code that opens an item", "- ```sh\n  make"],
+  ["with closed code that opens an item", "- ```sh\n  make\n  ```"],
+  ["stopped in a fence of tildes", "~~~ `js`\nhalf"],
+])("an answer %s does not swallow the next turn", (_, text) => {
+  const turn: Turn = { ...emptyTurn("t"), parts: [{ kind: "text", round: 1, text }] };
+  const { children } = fromMarkdown(toMarkdown("Title", [turn, emptyTurn("next")]));
+  expect(children.filter((block) => block.type === "heading" && block.depth === 2)).toHaveLength(4);
 });
 
 test("a conversation that takes several replies is exported whole, each turn once", async () => {

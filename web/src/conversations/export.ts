@@ -1,6 +1,7 @@
 import { t } from "../i18n/t";
 import type { Link } from "../link/link";
 import { askAgent } from "../link/requests";
+import { fenceAfter } from "../markdown/chunks";
 import { readHistory } from "../transcript/history";
 import type { Part, Turn } from "../transcript/turn";
 
@@ -52,11 +53,14 @@ function partBlocks(part: Part): string[] {
 /** An answer that was stopped inside a code block must not swallow the turns after it. */
 function closeFence(text: string): string {
   let open = "";
-  for (const [, marks = "", rest] of text.matchAll(/^ {0,3}(`{3,}|~{3,})(.*)$/gm)) {
-    if (!open) open = rest?.includes("`") ? "" : marks;
-    else if (marks.startsWith(open) && !rest?.trim()) open = "";
+  let indent = 0;
+  for (const line of text.split("\n")) {
+    const fence = fenceAfter(line, open);
+    if (fence && !open) indent = line.indexOf(fence);
+    open = fence;
   }
-  return open ? `${text}\n${open}` : text;
+  // Less indented, the marks would end a list item and open a block of their own.
+  return open ? `${text}\n${" ".repeat(indent)}${open}` : text;
 }
 
 function quote(text: string): string {

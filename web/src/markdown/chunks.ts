@@ -84,7 +84,7 @@ export function slabs(text: string, length: number): string[] {
 }
 
 /** The code fence that is open after a line; empty for none. */
-function fenceAfter(line: string, open: string): string {
+export function fenceAfter(line: string, open: string): string {
   const [, marks, rest = ""] = FENCE.exec(line.trimEnd()) ?? [];
   if (!marks) return open;
   if (open) return line.trim().startsWith(open) && rest === "" ? "" : open;
