@@ -79,7 +79,7 @@ export function DeskSessions(): ReactNode {
           <li key={`${session.providerId}/${session.id}`}>
             <button
               type="button"
-              className="nav-item two-lines stays"
+              className="nav-item with-detail stays"
               disabled={action.busy}
               onClick={() => action.run(() => open(session))}
             >

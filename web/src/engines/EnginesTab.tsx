@@ -71,7 +71,7 @@ export function EnginesTab(): ReactNode {
       )}
       <Problem text={choosing.problem} />
       <h3>{t("Coding agents")}</h3>
-      <ul className="rows">
+      <ul className="setting-rows">
         {providers
           .filter(({ acp }) => acp)
           .map((provider) => (
@@ -101,7 +101,7 @@ export function EnginesTab(): ReactNode {
       <AcpHelp />
       <hr />
       <h3>{t("OpenAI-compatible endpoints")}</h3>
-      <ul className="rows">
+      <ul className="setting-rows">
         {providers
           .filter(({ acp }) => !acp)
           .map((provider) => (

@@ -22,8 +22,8 @@ export function InboxLink(): ReactNode {
     return () => show(0);
   }, [count]);
   return (
-    <a className="nav-item inbox-link" href={pageHash("inbox")} aria-current={open ? "page" : undefined}>
-      <Inbox /> {t("Inbox")} {count > 0 && <span className="count">{count}</span>}
+    <a className="nav-item" href={pageHash("inbox")} aria-current={open ? "page" : undefined}>
+      <Inbox /> {t("Inbox")} {count > 0 && <span className="inbox-count">{count}</span>}
     </a>
   );
 }
@@ -41,7 +41,7 @@ export function InboxHint(): ReactNode {
       href={pageHash("inbox")}
       aria-label={t("Inbox: {count} to look at", { count })}
     >
-      <Inbox /> <span className="count">{count}</span>
+      <Inbox /> <span className="inbox-count">{count}</span>
     </a>
   );
 }

@@ -65,7 +65,7 @@ export function MemoryTab({ memories: { value, problem, change } }: { memories: 
       <p className="muted">
         {t("A memory is a fact about you or a project. Every engine is told it before it answers.")}
       </p>
-      <ul className="rows">
+      <ul className="setting-rows">
         {value.map((memory) => (
           <Row
             key={`${memory.workdir}/${memory.slug}`}

@@ -56,7 +56,7 @@ export function ScheduleTab({ schedule: { value, problem, change }, onLeave }: S
   return (
     <div className="stack">
       <p className="muted">{t("A task runs on the agent's machine at the times that you set, with no page open.")}</p>
-      <ul className="rows">
+      <ul className="setting-rows">
         {value.tasks.map((task) => (
           <Row
             key={task.id}

@@ -39,7 +39,7 @@ export function TaskResults({ task, onBack, onLeave }: TaskResultsProps): ReactN
       <Problem text={action.problem} />
       {!value && <Pending problem={problem} />}
       {value?.length === 0 && <p className="muted">{t("This task has no results yet.")}</p>}
-      <ul className="rows" aria-label={t("Results")}>
+      <ul className="setting-rows" aria-label={t("Results")}>
         {value?.map(({ id, startedAt, state, output, error, conversationId }) => (
           <li key={id}>
             <div className="task-result">

@@ -27,7 +27,7 @@ export function SearchResults({ typed }: { typed: string }): ReactNode {
         {value.hits.map(({ conversation, snippet }) => (
           <li key={conversation?.id}>
             <a
-              className="nav-item two-lines"
+              className="nav-item with-detail"
               href={routeHash({ agentId, conversationId: conversation?.id, panel })}
               onClick={() =>
                 sought.set(conversation && snippet ? { conversationId: conversation.id, snippet } : undefined)

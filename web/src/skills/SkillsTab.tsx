@@ -83,7 +83,7 @@ export function SkillsTab({ skills: { value, problem, change } }: { skills: Agen
           "A skill is a set of instructions for one kind of task. Every engine is told of those that are switched on.",
         )}
       </p>
-      <ul className="rows">
+      <ul className="setting-rows">
         {value.skills.map((skill) => (
           <Row
             key={skill.name}
