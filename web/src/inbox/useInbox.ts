@@ -2,7 +2,7 @@ import { useEffect, useMemo } from "react";
 import { useSession } from "../app/context";
 import { usePanelBesideChat, useRoute } from "../app/navigation";
 import type { InboxEntry } from "../gen/patchbay/v2/inbox_pb";
-import { dismissNotifications } from "../pwa/worker";
+import { dismissNotifications } from "../pwa/notifications";
 import { useShown } from "../state/useFetched";
 import { useStore } from "../state/useStore";
 

@@ -9,8 +9,7 @@ import { Problem } from "../ui/Problem";
 import { useAction } from "../ui/useAction";
 import { useMediaQuery } from "../ui/useMediaQuery";
 import { installOffer } from "./install";
-import { askAndTurnOn, notificationStanding, type Standing, sendTest } from "./notifications";
-import { endSubscription } from "./worker";
+import { askAndTurnOn, endSubscription, notificationStanding, type Standing, sendTest } from "./notifications";
 
 const STANDINGS: Record<Standing, string> = {
   insecure: t("Notifications need HTTPS."),

@@ -1,7 +1,7 @@
 import { t } from "../i18n/t";
 import type { Api } from "../link/api";
 import { asString } from "../state/json";
-import { registration, subscription } from "./worker";
+import { registration } from "./worker";
 
 export type Standing = "insecure" | "unsupported" | "blocked" | "off" | "on";
 
@@ -29,7 +29,7 @@ export async function askAndTurnOn(api: Api): Promise<void> {
 }
 
 /** Subscribes with the gateway's key, and tells the gateway. It changes nothing if both are done. */
-export async function turnOn(api: Api): Promise<void> {
+async function turnOn(api: Api): Promise<void> {
   const pushes = (await registration())?.pushManager;
   if (!pushes)
     throw new Error(t("The browser refused the service worker. It needs a certificate that this device trusts."));
@@ -43,4 +43,27 @@ export async function turnOn(api: Api): Promise<void> {
 
 export async function sendTest(api: Api): Promise<void> {
   await api("POST", "push/test", await subscription());
+}
+
+async function subscription(): Promise<PushSubscription | null | undefined> {
+  return (await registration())?.pushManager?.getSubscription();
+}
+
+/** Browsers replace subscriptions unasked, and a new token must take over its browser's. */
+export async function renewSubscription(api: Api): Promise<void> {
+  if (await subscription()) await turnOn(api);
+}
+
+export async function endSubscription(api: Api): Promise<void> {
+  const current = await subscription();
+  if (!current) return;
+  // Either is enough: without the browser's part the endpoint is dead, and without the gateway's nothing is sent.
+  await Promise.any([current.unsubscribe(), api("DELETE", "push/subscription", current)]);
+}
+
+export async function dismissNotifications(seen: { agentId: string; conversationId: string }[]): Promise<void> {
+  const tags = seen.map(({ agentId, conversationId }) => `${agentId}/${conversationId}`);
+  for (const shown of (await (await registration())?.getNotifications?.()) ?? []) {
+    if (tags.includes(shown.tag)) shown.close();
+  }
 }

@@ -1,7 +1,6 @@
 // The page's side of the service worker. Over plain HTTP there is none.
 
 import { language } from "../i18n/language";
-import type { Api } from "../link/api";
 
 export function startWorker(): void {
   const workers = navigator.serviceWorker;
@@ -17,27 +16,4 @@ export function startWorker(): void {
 
 export async function registration(): Promise<ServiceWorkerRegistration | undefined> {
   return navigator.serviceWorker?.getRegistration().catch(() => undefined);
-}
-
-export async function subscription(): Promise<PushSubscription | null | undefined> {
-  return (await registration())?.pushManager?.getSubscription();
-}
-
-/** Browsers replace subscriptions unasked, and a new token must take over its browser's. */
-export async function renewSubscription(api: Api): Promise<void> {
-  if (await subscription()) await (await import("./notifications")).turnOn(api);
-}
-
-export async function endSubscription(api: Api): Promise<void> {
-  const current = await subscription();
-  if (!current) return;
-  // Either is enough: without the browser's part the endpoint is dead, and without the gateway's nothing is sent.
-  await Promise.any([current.unsubscribe(), api("DELETE", "push/subscription", current)]);
-}
-
-export async function dismissNotifications(seen: { agentId: string; conversationId: string }[]): Promise<void> {
-  const tags = seen.map(({ agentId, conversationId }) => `${agentId}/${conversationId}`);
-  for (const shown of (await (await registration())?.getNotifications?.()) ?? []) {
-    if (tags.includes(shown.tag)) shown.close();
-  }
 }
