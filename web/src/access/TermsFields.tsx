@@ -1,8 +1,9 @@
-import { type ReactNode, useId } from "react";
+import type { ReactNode } from "react";
 import { useSession } from "../app/context";
 import { t } from "../i18n/t";
 import type { Scope } from "../link/scopes";
 import { useStore } from "../state/useStore";
+import { ChoiceField } from "../ui/ChoiceField";
 import type { Terms } from "./access";
 
 const SCOPES: [Scope, string][] = [
@@ -22,7 +23,6 @@ const LIFETIMES: [number, string][] = [
 /** Chooses what a new token or device may do. It can always watch. */
 export function TermsFields({ terms, onTerms }: { terms: Terms; onTerms(terms: Terms): void }): ReactNode {
   const agents = useStore(useSession().directory.agents) ?? [];
-  const id = useId();
   const { scopes, agentId, expiresInDays } = terms;
   const allow = (scope: Scope, allowed: boolean): void =>
     onTerms({ ...terms, scopes: allowed ? [...scopes, scope] : scopes.filter((other) => other !== scope) });
@@ -38,31 +38,18 @@ export function TermsFields({ terms, onTerms }: { terms: Terms; onTerms(terms: T
         ))}
       </fieldset>
       <div className="access-pair">
-        <div className="field">
-          <label htmlFor={`${id}-agent`}>{t("Reaches")}</label>
-          <select id={`${id}-agent`} value={agentId} onChange={(e) => onTerms({ ...terms, agentId: e.target.value })}>
-            <option value="">{t("All agents")}</option>
-            {agents.map((agent) => (
-              <option key={agent.id} value={agent.id}>
-                {agent.name}
-              </option>
-            ))}
-          </select>
-        </div>
-        <div className="field">
-          <label htmlFor={`${id}-expiry`}>{t("Expires")}</label>
-          <select
-            id={`${id}-expiry`}
-            value={expiresInDays}
-            onChange={(e) => onTerms({ ...terms, expiresInDays: Number(e.target.value) })}
-          >
-            {LIFETIMES.map(([days, label]) => (
-              <option key={days} value={days}>
-                {label}
-              </option>
-            ))}
-          </select>
-        </div>
+        <ChoiceField
+          label={t("Reaches")}
+          value={agentId}
+          choices={[["", t("All agents")], ...agents.map(({ id, name }): [string, string] => [id, name])]}
+          onChoose={(chosen) => onTerms({ ...terms, agentId: chosen })}
+        />
+        <ChoiceField
+          label={t("Expires")}
+          value={expiresInDays}
+          choices={LIFETIMES}
+          onChoose={(days) => onTerms({ ...terms, expiresInDays: Number(days) })}
+        />
       </div>
     </>
   );

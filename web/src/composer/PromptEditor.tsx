@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { t } from "../i18n/t";
-import { describeError } from "../link/errors";
 import { Problem } from "../ui/Problem";
+import { useAction } from "../ui/useAction";
 import { PromptInput } from "./PromptInput";
 
 interface PromptEditorProps {
@@ -16,26 +16,25 @@ interface PromptEditorProps {
 /** Edits a message where it stands in the conversation. */
 export function PromptEditor({ initial, hint, verb = t("Resend"), onSend, onClose }: PromptEditorProps): ReactNode {
   const [text, setText] = useState(initial);
-  const [problem, setProblem] = useState("");
-  const send = async (): Promise<void> => {
-    if (!text.trim()) return;
-    try {
+  const action = useAction();
+  const sendable = text.trim() !== "" && !action.busy;
+  const send = (): void => {
+    if (!sendable) return;
+    void action.run(async () => {
       await onSend(text.trim());
       onClose();
-    } catch (error) {
-      setProblem(describeError(error));
-    }
+    });
   };
   return (
     <div className="composer editor">
       <PromptInput label={t("Edited message")} text={text} onText={setText} onSend={send} onEscape={onClose} />
-      <Problem text={problem} />
+      <Problem text={action.problem} />
       <div className="composer-bar">
         <small>{hint}</small>
         <button type="button" className="button" onClick={onClose}>
           {t("Cancel")}
         </button>
-        <button type="button" className="button primary" disabled={!text.trim()} onClick={send}>
+        <button type="button" className="button primary" disabled={!sendable} onClick={send}>
           {verb}
         </button>
       </div>

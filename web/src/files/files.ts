@@ -6,7 +6,7 @@ import type { Workspace } from "../workspace/workspace";
 import type { Entry } from "./entry";
 import { type Matches, searchFiles } from "./search";
 
-export const PAGE_ENTRIES = 500;
+const PAGE_ENTRIES = 500;
 const MAX_MATCHES = 100;
 
 const byName = new Intl.Collator(undefined, { numeric: true });

@@ -6,6 +6,7 @@ import type { TunnelStatus } from "../gen/patchbay/v2/tunnels_pb";
 import { locales } from "../i18n/language";
 import { t } from "../i18n/t";
 import { useStore } from "../state/useStore";
+import { ChoiceField } from "../ui/ChoiceField";
 import { CopyButton } from "../ui/CopyButton";
 import { Field } from "../ui/Field";
 import { IconButton } from "../ui/IconButton";
@@ -55,20 +56,12 @@ function ExposeForm(): ReactNode {
     <>
       <form className="expose" onSubmit={expose}>
         <Field label={t("Port or address")} placeholder="5173" inputMode="url" value={typed} onText={setTyped} />
-        <div className="field">
-          <label htmlFor="tunnel-lifetime">{t("Expires")}</label>
-          <select
-            id="tunnel-lifetime"
-            value={ttlSeconds}
-            onChange={(event) => setTtlSeconds(Number(event.target.value))}
-          >
-            {LIFETIMES.map(([label, seconds]) => (
-              <option key={seconds} value={seconds}>
-                {label}
-              </option>
-            ))}
-          </select>
-        </div>
+        <ChoiceField
+          label={t("Expires")}
+          value={ttlSeconds}
+          choices={LIFETIMES}
+          onChoose={(seconds) => setTtlSeconds(Number(seconds))}
+        />
         <button type="submit" className="button primary" disabled={action.busy || !typed.trim()}>
           {t("Expose")}
         </button>

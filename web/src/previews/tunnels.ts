@@ -3,11 +3,11 @@ import { t } from "../i18n/t";
 import type { Workspace } from "../workspace/workspace";
 
 /** The lifetimes that an agent accepts. */
-export const LIFETIMES: [label: string, seconds: number][] = [
-  [t("15 minutes"), 900],
-  [t("1 hour"), 3600],
-  [t("4 hours"), 14_400],
-  [t("Never"), 0],
+export const LIFETIMES: [seconds: number, label: string][] = [
+  [900, t("15 minutes")],
+  [3600, t("1 hour")],
+  [14_400, t("4 hours")],
+  [0, t("Never")],
 ];
 export const DEFAULT_LIFETIME_SECONDS = 3600;
 

@@ -1,6 +1,6 @@
 import { t } from "../i18n/t";
 
-export const MAX_TOKEN_LENGTH = 4096;
+const MAX_TOKEN_LENGTH = 4096;
 
 /** The token in a sign-in URL, or in just its fragment. */
 export function tokenInUrl(url: string): string | undefined {

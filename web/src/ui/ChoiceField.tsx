@@ -2,8 +2,8 @@ import { type ReactNode, useId } from "react";
 
 interface ChoiceFieldProps {
   label: string;
-  value: string;
-  choices: [value: string, text: string][];
+  value: string | number;
+  choices: [value: string | number, text: string][];
   onChoose(value: string): void;
 }
 
