@@ -151,7 +151,7 @@ test("Enter sends, but not while an input method composes or the message is too 
   expect((await model.next()).prompts).toEqual(["你好\nmore"]);
 });
 
-test("a finished answer is left untouched by the next run", async ({ patchbay, model, chat, page }) => {
+test("a finished turn is left untouched by the next run", async ({ patchbay, model, chat, page }) => {
   await page.goto((await patchbay.up()).signInUrl);
   await chat.addEndpoint(model.url);
   await chat.send("first");
@@ -162,36 +162,19 @@ test("a finished answer is left untouched by the next run", async ({ patchbay, m
     const seen = { count: 0, answer };
     const everything = { subtree: true, childList: true, characterData: true, attributes: true };
     new MutationObserver(() => seen.count++).observe(answer, everything);
+    new MutationObserver(() => seen.count++).observe(answer.closest(".turn") as Element, {
+      subtree: true,
+      childList: true,
+    });
     return seen;
   });
   await chat.send("second");
   const completion = await model.next();
+  await expect(chat.button("Stop")).toBeVisible();
+  await expect(chat.button("Edit message")).toHaveCount(0);
   for (let n = 0; n < 200; n++) completion.say(`${n} `);
   completion.end("end");
   await expect(chat.answers.last()).toContainText("199 end");
   await chat.expectIdle();
   expect(await changes.evaluate(({ count, answer }) => [count, answer.isConnected])).toEqual([0, true]);
-});
-
-test("new tokens follow the end, but do not pull down a reader who has scrolled up", async ({
-  patchbay,
-  model,
-  chat,
-  page,
-}) => {
-  await page.goto((await patchbay.up()).signInUrl);
-  await chat.addEndpoint(model.url);
-  await chat.send("many lines");
-  const completion = await model.next();
-  completion.say(`top\n\n${"line\n\n".repeat(80)}middle`);
-  await expect(page.getByText("middle")).toBeInViewport();
-
-  await chat.conversation.hover();
-  await page.mouse.wheel(0, -10_000);
-  await expect(page.getByText("top", { exact: true })).toBeInViewport();
-  completion.say("\n\nbottom");
-  await expect(page.getByText("bottom")).toBeAttached();
-  await expect(page.getByText("top", { exact: true })).toBeInViewport();
-  await chat.button("Scroll to the end").click();
-  await expect(page.getByText("bottom")).toBeInViewport();
 });

@@ -93,6 +93,8 @@ test("the composer stays above a keyboard, and a reader who scrolls up is left t
   await expect(page.getByText("bottom")).toBeAttached();
   await chat.expectIdle();
   await expect(page.getByText("top", { exact: true })).toBeInViewport();
+  await chat.button("Scroll to the end").click();
+  await expect(page.getByText("bottom")).toBeInViewport();
 });
 
 test("a search result opens at its match, and a tool's text stays text @phone", async ({ patchbay, chat, page }) => {
