@@ -1,6 +1,7 @@
 import "./transcript.css";
 import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
 import { t } from "../i18n/t";
+import { holdInPlace } from "./hold";
 import { type RunProps, TurnView } from "./TurnView";
 import { isActive, type Turn } from "./turn";
 import { useHeldBack } from "./useHeldBack";
@@ -47,8 +48,8 @@ export function TurnList({
   useLayoutEffect(() => {
     if (!anchor.current || anchor.current.firstKey === firstKey) return;
     const { element, top } = anchor.current;
-    element.closest(".scroller")?.scrollBy(0, element.getBoundingClientRect().top - top);
     anchor.current = undefined;
+    return holdInPlace(element, top);
   }, [firstKey]);
 
   const [pagedTo, setPagedTo] = useState<typeof sought>();
@@ -59,7 +60,10 @@ export function TurnList({
     if (index >= 0) setPaged({ followKey, lastKey: last?.key ?? "" });
   }
   useLayoutEffect(() => {
-    if (pagedTo) list.current?.querySelector(".sought")?.dispatchEvent(new Event("reveal", { bubbles: true }));
+    const turn = pagedTo && list.current?.querySelector(".sought");
+    if (!turn) return;
+    turn.dispatchEvent(new Event("reveal", { bubbles: true }));
+    return holdInPlace(turn, turn.getBoundingClientRect().top);
   }, [pagedTo]);
 
   const page = (newEnd: number, element: Element | null | undefined): void => {
