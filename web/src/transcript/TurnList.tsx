@@ -1,8 +1,9 @@
 import "./transcript.css";
 import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
 import { t } from "../i18n/t";
-import { TurnView } from "./TurnView";
-import type { Turn } from "./turn";
+import { holdInPlace } from "./hold";
+import { type RunProps, TurnView } from "./TurnView";
+import { isActive, type Turn } from "./turn";
 import { useHeldBack } from "./useHeldBack";
 
 /** Bounds the DOM however long a conversation is. */
@@ -10,8 +11,10 @@ const MAX_DRAWN_TURNS = 40;
 const STEP_TURNS = 20;
 const TURNS_AT_FIRST = 3;
 
-interface TurnListProps {
+interface TurnListProps extends RunProps {
   turns: Turn[];
+  /** Nothing runs or waits, so the buttons that resend a prompt show. */
+  idle?: boolean;
   /** Whenever this changes, the latest turns are drawn again. */
   followKey: string;
   /** Begins with the first turns, for a reader who is new to them. */
@@ -23,7 +26,15 @@ interface TurnListProps {
 }
 
 /** Draws a stretch of the turns: the latest, unless the user pages back. */
-export function TurnList({ turns, followKey, fromStart, sought, onLoadEarlier }: TurnListProps): ReactNode {
+export function TurnList({
+  turns,
+  idle,
+  followKey,
+  fromStart,
+  sought,
+  onLoadEarlier,
+  ...run
+}: TurnListProps): ReactNode {
   const [paged, setPaged] = useState({ followKey, lastKey: (fromStart && turns[MAX_DRAWN_TURNS - 1]?.key) || "" });
   const list = useRef<HTMLDivElement>(null);
   const anchor = useRef<{ element: Element; top: number; firstKey: string | undefined }>(undefined);
@@ -37,8 +48,8 @@ export function TurnList({ turns, followKey, fromStart, sought, onLoadEarlier }:
   useLayoutEffect(() => {
     if (!anchor.current || anchor.current.firstKey === firstKey) return;
     const { element, top } = anchor.current;
-    element.closest(".scroller")?.scrollBy(0, element.getBoundingClientRect().top - top);
     anchor.current = undefined;
+    return holdInPlace(element, top);
   }, [firstKey]);
 
   const [pagedTo, setPagedTo] = useState<typeof sought>();
@@ -49,7 +60,10 @@ export function TurnList({ turns, followKey, fromStart, sought, onLoadEarlier }:
     if (index >= 0) setPaged({ followKey, lastKey: last?.key ?? "" });
   }
   useLayoutEffect(() => {
-    if (pagedTo) list.current?.querySelector(".sought")?.dispatchEvent(new Event("reveal", { bubbles: true }));
+    const turn = pagedTo && list.current?.querySelector(".sought");
+    if (!turn) return;
+    turn.dispatchEvent(new Event("reveal", { bubbles: true }));
+    return holdInPlace(turn, turn.getBoundingClientRect().top);
   }, [pagedTo]);
 
   const page = (newEnd: number, element: Element | null | undefined): void => {
@@ -69,9 +83,15 @@ export function TurnList({ turns, followKey, fromStart, sought, onLoadEarlier }:
           {t("Show earlier messages")}
         </button>
       )}
-      <div ref={list} className="turns">
+      <div ref={list} className={idle ? "turns idle" : "turns"}>
         {turns.slice(start + heldBack, end).map((turn) => (
-          <TurnView key={turn.key} turn={turn} last={turn === turns.at(-1)} sought={turn.key === sought?.key} />
+          <TurnView
+            key={turn.key}
+            turn={turn}
+            last={turn === turns.at(-1)}
+            sought={turn.key === sought?.key}
+            {...(isActive(turn) && run)}
+          />
         ))}
       </div>
       {end < turns.length && (
