@@ -21,6 +21,8 @@ export interface QueueEdit {
 type QueueAction = MessageInitShape<typeof ChatQueueRequestSchema>;
 
 const NO_ITEMS: QueueItem[] = [];
+/** The gateway's copy comes once, so later pushes are the agent's own. */
+const MAX_ASKS = 2;
 
 /** The prompts that wait on each agent for their turn. */
 export class Queues {
@@ -44,11 +46,14 @@ export class Queues {
 
   /** Asks the agent itself: after it restarts, the gateway may remember a queue that is gone. */
   async refresh(agentId: string, conversationId: string): Promise<void> {
-    const before = this.of(agentId, conversationId);
     const request = { case: "chatQueue", value: { action: "get", conversationId } } as const;
-    const reply = await askAgent(this.link, agentId, request, "chatQueueResp").catch(() => undefined);
-    const overtaken = this.of(agentId, conversationId) !== before;
-    if (reply?.accepted && !overtaken) this.take(agentId, conversationId, reply.snapshotJson);
+    // A push that overtakes the reply may be newer than it, or the gateway's stale copy.
+    for (let asked = 0; asked < MAX_ASKS; asked++) {
+      const before = this.of(agentId, conversationId);
+      const reply = await askAgent(this.link, agentId, request, "chatQueueResp").catch(() => undefined);
+      if (!reply?.accepted) return;
+      if (this.of(agentId, conversationId) === before) return this.take(agentId, conversationId, reply.snapshotJson);
+    }
   }
 
   remove(agentId: string, conversationId: string, itemId: string): Promise<void> {

@@ -1,1 +1,0 @@
-import{Mn as e,kt as t,tt as n}from"./start-jw7kVvqM.js";var r=e(),i=r.createContext(void 0);function a(){return t(i)}function o(e){let{changes:t}=a();return r.useEffect(()=>t.subscribe(t=>e.touchedBy(t)&&e.fetched.invalidate()),[t,e]),n(e.fetched)}export{o as n,a as r,i as t};

@@ -1,1 +1,0 @@
-export{d as turnOn}from"./start-jw7kVvqM.js";
