@@ -1,277 +1,304 @@
 package main
 
 import (
-	"bytes"
-	"context"
-	"crypto/sha256"
+	"cmp"
 	"flag"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/gorilla/websocket"
-	"github.com/klauspost/compress/zstd"
 	"golang.org/x/sys/unix"
-	"google.golang.org/protobuf/encoding/protowire"
+	"golang.org/x/time/rate"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/patchbay/patchbay/proto/pb"
 )
 
-var memoryCap = flag.Uint64("memory-cap", 0, "the MiB that a gateway may map while its limits are tried")
+var memoryCap = flag.Uint64("memory-cap", 0, "the MiB that a gateway or an agent may map while its limits are tried")
 
-const mib = 1 << 20
+const (
+	kib = 1 << 10
+	mib = 1 << 20
+	// taken is the answer to whatever was not refused.
+	taken = "taken"
+)
 
-// Each case has a gateway of its own, which the kernel refuses memory past the cap, and which must serve afterwards.
-func TestSizeLimitsHoldUnderAMemoryCap(t *testing.T) {
+// limit is one case. Its attempt goes past a limit and returns what came of that, which must match the pattern want.
+type limit[Attempt any] struct {
+	name, want string
+	try        Attempt
+}
+
+// attempt tries a gateway, to which a scripted agent is connected.
+type attempt func(a agent, address string) (answer string)
+
+// Each case has processes of its own, which the kernel refuses memory past the cap, and which must serve afterwards.
+func TestGatewayLimitsHoldUnderAMemoryCap(t *testing.T) {
+	tryEach(t, slices.Concat(sizeLimits, linkLimits, browserLimits, chatLimits, scriptLimits, apiLimits, tunnelLimits), func(t *testing.T, try attempt) (string, func()) {
+		address := serve(t, t.TempDir()).capped().address()
+		return try(connectAgent(t, address), address), func() { connectAgentAs(t, address, "next").count("next", 1) }
+	})
+}
+
+func TestAgentLimitsHoldUnderAMemoryCap(t *testing.T) {
+	tryEach(t, slices.Concat(runLimits, engineLimits, historyLimits, fileLimits, gitLimits, hostLimits, automationLimits), func(t *testing.T, try errand) (string, func()) {
+		m := startMachine(t)
+		return try(m), func() {
+			m.connect(t)
+			m.must(m.run("next", "say hi"))
+		}
+	})
+}
+
+func TestUplinkLimitsHoldUnderAMemoryCap(t *testing.T) {
+	tryEach(t, uplinkLimits, func(t *testing.T, try func(*uplink) string) (string, func()) {
+		u := startUplink(t)
+		return try(u), func() { u.must(agentsRefusal(u.request(`fs_roots{}`))) }
+	})
+}
+
+func tryEach[Attempt any](t *testing.T, limits []limit[Attempt], try func(*testing.T, Attempt) (answer string, stillServes func())) {
 	if *memoryCap == 0 {
 		t.Skip("make limits runs this")
 	}
-	for _, c := range sizeCases {
-		t.Run(c.name, func(t *testing.T) {
-			p := serve(t, t.TempDir())
-			address := p.address()
-			must(t, unix.Prlimit(p.cmd.Process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: *memoryCap * mib, Max: *memoryCap * mib}, nil))
-			if got := c.try(connectAgent(t, address), address); !strings.Contains(got, c.want) {
-				t.Fatalf("got %.300q, want %q", got, c.want)
+	for _, l := range limits {
+		t.Run(l.name, func(t *testing.T) {
+			t.Parallel()
+			got, stillServes := try(t, l.try)
+			if !regexp.MustCompile("(?s)" + l.want).MatchString(got) {
+				t.Fatalf("got %.600q, want %q", got, l.want)
 			}
-			connectAgentAs(t, address, "next").count("next", 1)
-			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
-			t.Logf("peak %s", regexp.MustCompile(`VmHWM:\s*(.*)`).FindSubmatch(status)[1])
+			stillServes()
 		})
 	}
 }
 
-type attempt func(a agent, address string) (answer string)
-
-var sizeCases = []struct {
-	name, want string
-	try        attempt
-}{
-	{"hello", "close 1009", onLink("/ws/v2", nil, 16<<10+1)},
-	{"browser message", "close 1009", onLink("/ws/v2", browserHello, 4*mib+1)},
-	{"terminal message", "close 1009", onLink("/ws/v2/terminal", terminalHello(pb.ClientRole_CLIENT_ROLE_BROWSER), mib+1)},
-	{"agent's terminal message", "close 1009", onLink("/ws/v2/terminal", terminalHello(pb.ClientRole_CLIENT_ROLE_AGENT), 16*mib+1)},
-	{"agent message", "close 1009", func(a agent, _ string) string { return a.endAfter(websocket.BinaryMessage, make([]byte, 64*mib+1)) }},
-	{"batch of empty records", "262144 fields", emptyElements("chat_ingress_batch", "records")},
-	{"resume of empty runs", "262144 fields", emptyElements("chat_ingress_resume", "runs")},
-	{"status of empty runs", "262144 fields", emptyElements("runtime_status", "active_runs")},
-	{"list of empty tunnels", "262144 fields", emptyElements("tunnel_desired", "tunnels")},
-	{"settings of many keys", "262144 fields", manySettings},
-	{"records in a batch", "invalid_batch", records(4097, func(uint64) *pb.ChatIngressRecord { return event(1) })},
-	{"largest events", "CONTINUE", records(15, func(uint64) *pb.ChatIngressRecord { return event(4*mib - 100) })},
-	{"event", "event_too_large", records(1, func(uint64) *pb.ChatIngressRecord { return event(4 * mib) })},
-	{"projections in a batch", "invalid_batch", records(17, checkpoints(2, 2))},
-	{"largest projections", "CONTINUE", records(16, checkpoints(64*mib, 64*mib))},
-	{"projection", "projection_too_large", records(1, checkpoints(64*mib+1, 64*mib+1))},
-	{"zstd past its declared size", "projection_size_mismatch", records(16, checkpoints(60*mib, 100))},
-	{"zstd past the limit and the cap", "projection_too_large", records(16, checkpoints(2048*mib, 100))},
-	{"fragment", "fragment_chunk_too_large", fragments(1, 1, 64<<10+1, mib)},
-	{"fragmented record", "fragment_record_too_large", fragments(1, 1, 1, 65*mib+1)},
-	{"unfinished records", "fragment_limit_exceeded", fragments(65, 1, 1, mib)},
-	{"unfinished bytes", "fragment_limit_exceeded", fragments(3, 1000, 64<<10, 65*mib)},
-	{"window", "a tail", fillWindow},
-	{"JSON frame", "close 1009", jsonFrame(`"`, "x", 25*mib, `"`)},
-	{"JSON prompt", "4 MiB", jsonFrame(`{"sessionKey":"c","idempotencyKey":"k","message":"`, "x", 24*mib, `"}`)},
-	{"JSON nesting", "invalid request frame", jsonFrame("", "[", 24*mib, "")},
-	{"JSON list", "attachments", jsonFrame(`{"sessionKey":"c","idempotencyKey":"k","message":"hi","attachments":[`, "{},", 8*mib, `{}]}`)},
-	{"history of tiny values", "too many parts", tinyHistory},
-	{"API body", "KiB", post("/api/tokens", "application/json", `{"name":"`, 1024*mib)},
-	{"upload", "413", post("/api/files/import", multipartType, formPart("workdir", "")+"/\r\n"+formPart("files", "a.txt"), 1024*mib)},
-	{"upload's fields", "413", post("/api/files/import", multipartType, formPart("workdir", ""), 1024*mib)},
-	{"folder upload", "413", post("/api/files/import-directory", multipartType, formPart("files", "a.txt"), 1024*mib)},
-	{"tunnel request", "413", tunnelRequest},
+// capped also holds for what the process starts from now on.
+func (p *process) capped() *process {
+	must(p.t, unix.Prlimit(p.cmd.Process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: *memoryCap * mib, Max: *memoryCap * mib}, nil))
+	p.t.Cleanup(func() {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
+		if peak := regexp.MustCompile(`VmHWM:\s*(.*)`).FindSubmatch(status); peak != nil {
+			p.t.Logf("peak of %s: %s", p.cmd.Args[1], peak[1])
+		} else {
+			p.t.Errorf("patchbay %s has died", p.cmd.Args[1])
+		}
+	})
+	return p
 }
 
-var browserHello = &pb.WebClientFrame{Payload: &pb.WebClientFrame_Hello{Hello: &pb.ClientHello{ProtocolVersion: 2, Token: token}}}
-
-func terminalHello(role pb.ClientRole) proto.Message {
-	return &pb.TerminalClientFrame{Payload: &pb.TerminalClientFrame_Hello{Hello: &pb.ClientHello{ProtocolVersion: 2, Token: token, AgentId: agentID, Role: role}}}
+// edge demands that the size most is taken, and returns the answer to one more.
+func edge(t *testing.T, most int, try func(size int) string) string {
+	t.Helper()
+	if got := try(most); got != taken {
+		t.Fatalf("got %.300q at %d, which is within the limit", got, most)
+	}
+	return try(most + 1)
 }
 
-// endAfter sends a message, and returns how the link ends.
-func (l link) endAfter(kind int, message []byte) string {
-	_ = l.WriteMessage(kind, message) // the gateway need not take all of it
+// oneTooMany demands that most tries are taken, and returns the answer to the next.
+func oneTooMany(t *testing.T, most int, try func(i int) string) string {
+	t.Helper()
+	for i := range most {
+		if got := try(i); got != taken {
+			t.Fatalf("got %.300q at try %d of the %d that are allowed", got, i+1, most)
+		}
+	}
+	return try(most)
+}
+
+// tooFast demands that a burst gets the answer usual, and no more than the rate adds to it. It returns the first other answer.
+func tooFast(t *testing.T, burst int, perSecond float64, usual string, try func() string) string {
+	t.Helper()
+	for n, start := 0, time.Now(); ; n++ {
+		switch got := try(); {
+		case !strings.Contains(got, usual) && n < burst:
+			t.Fatalf("got %.300q after %d of a burst of %d", got, n, burst)
+		case !strings.Contains(got, usual):
+			return got
+		case float64(n) > float64(burst)+perSecond*time.Since(start).Seconds():
+			t.Fatalf("%d were let through in %v", n+1, time.Since(start))
+		}
+	}
+}
+
+func xs(n int) string { return strings.Repeat("x", n) }
+
+// numbered joins n texts, each made by format from its number.
+func numbered(n int, format, between string) string {
+	parts := make([]string, n)
+	for i := range parts {
+		parts[i] = fmt.Sprintf(format, i)
+	}
+	return strings.Join(parts, between)
+}
+
+// fetch sends the gateway's token, unless header, which has names and values in turn, replaces it.
+func fetch(t *testing.T, method, target string, body io.Reader, header ...string) (status int, text string) {
+	request, _ := http.NewRequestWithContext(t.Context(), method, "http://"+target, body)
+	request.Header.Set("Authorization", "Bearer "+token)
+	for pair := range slices.Chunk(header, 2) {
+		request.Header.Set(pair[0], pair[1])
+	}
+	response, err := (&http.Client{Timeout: 3 * patience}).Do(request)
+	if err != nil {
+		return 0, err.Error()
+	}
+	defer response.Body.Close()
+	data, err := io.ReadAll(response.Body)
+	if err != nil {
+		return 0, err.Error()
+	}
+	return response.StatusCode, string(data)
+}
+
+func answerOf(status int, text string) string {
+	if status/100 == 2 {
+		return taken
+	}
+	return fmt.Sprint(status, " ", text)
+}
+
+// open is dial for a link that may be refused.
+func open(t *testing.T, target string) (link, string) {
+	conn, response, err := websocket.DefaultDialer.DialContext(t.Context(), "ws://"+target, nil)
+	if response == nil {
+		return link{}, err.Error()
+	}
+	defer response.Body.Close()
+	if err != nil {
+		text, _ := io.ReadAll(response.Body)
+		return link{}, answerOf(response.StatusCode, string(text))
+	}
+	t.Cleanup(func() { conn.Close() })
+	return link{t, conn}, taken
+}
+
+// end reads until the link ends, and says how it did.
+func (l link) end() string {
 	_ = l.SetReadDeadline(time.Now().Add(patience))
 	for {
-		_, answer, err := l.ReadMessage()
-		if err != nil {
+		if _, _, err := l.NextReader(); err != nil {
 			return err.Error()
 		}
-		if kind == websocket.TextMessage && bytes.Contains(answer, []byte(`"ok":false`)) {
-			return string(answer)
+	}
+}
+
+// newPace keeps a client below the gateway's limit on frames.
+func newPace() *rate.Limiter { return rate.NewLimiter(95, 150) }
+
+// browser is a signed-in browser link.
+type browser struct {
+	link
+	pace *rate.Limiter
+	sent int
+	// runs has the latest inbox entry of each, once the inbox is watched.
+	runs map[string]*pb.InboxEntry
+}
+
+func connectBrowser(t *testing.T, address string) *browser {
+	b := &browser{link: dial(t, "ws://"+address+"/ws/v2"), pace: newPace(), runs: map[string]*pb.InboxEntry{}}
+	b.write(browserHello)
+	b.await(func(f *pb.WebServerFrame) bool { return f.GetHello().GetOk() })
+	return b
+}
+
+func (b *browser) await(wanted func(*pb.WebServerFrame) bool) *pb.WebServerFrame {
+	b.t.Helper()
+	for deadline := time.Now().Add(2 * patience); time.Now().Before(deadline); {
+		frame := new(pb.WebServerFrame)
+		must(b.t, b.read(frame))
+		if entry := frame.GetInboxEntry(); entry != nil {
+			b.runs[entry.RunId] = entry
+		} else if frame.GetPing() != nil {
+			b.writeText(new(pb.WebClientFrame), `pong{}`)
+		}
+		if wanted(frame) {
+			return frame
 		}
 	}
+	b.t.Fatal("gave up waiting for a frame")
+	return nil
 }
 
-func onLink(path string, hello proto.Message, size int) attempt {
-	return func(a agent, address string) string {
-		l := dial(a.t, "ws://"+address+path)
-		if hello != nil {
-			l.write(hello)
+// send writes an arm in protobuf's text format.
+func (b *browser) send(arm string, args ...any) (id string) {
+	b.t.Helper()
+	_ = b.pace.Wait(b.t.Context())
+	b.sent++
+	id = fmt.Sprint("request-", b.sent)
+	b.writeText(new(pb.WebClientFrame), `request_id:%q agent_id:%q %s`, id, agentID, fmt.Sprintf(arm, args...))
+	return id
+}
+
+func (b *browser) ask(arm string, args ...any) *pb.WebServerFrame {
+	b.t.Helper()
+	id := b.send(arm, args...)
+	return b.await(func(f *pb.WebServerFrame) bool { return f.RequestId == id })
+}
+
+func (b *browser) try(arm string, args ...any) string {
+	b.t.Helper()
+	return refusalIn(b.ask(arm, args...))
+}
+
+// reply waits for the answer to any request.
+func (b *browser) reply() string {
+	return refusalIn(b.await(func(f *pb.WebServerFrame) bool { return f.RequestId != "" }))
+}
+
+func (l link) must(answer string) {
+	l.t.Helper()
+	if answer != taken {
+		l.t.Fatalf("got %.300q", answer)
+	}
+}
+
+func refusalIn(frame *pb.WebServerFrame) string {
+	return cmp.Or(frame.GetLocalError().GetMessage(), agentsRefusal(frame.GetAgentResponse()))
+}
+
+func agentsRefusal(e *pb.AgentEnvelope) string {
+	switch {
+	case e.GetError() != nil:
+		return fmt.Sprint(e.GetError().Code, " ", e.GetError().Message)
+	case e.GetSettingsUpdateResp() != nil && !e.GetSettingsUpdateResp().Accepted:
+		return e.GetSettingsUpdateResp().Message
+	}
+	return cmp.Or(e.GetChatQueueResp().GetMessage(), e.GetTunnelMutationResult().GetErrorMessage(), taken)
+}
+
+// tell writes an envelope in protobuf's text format.
+func (a agent) tell(envelope string, args ...any) {
+	a.t.Helper()
+	a.writeText(new(pb.AgentClientFrame), "envelope{"+envelope+"}", args...)
+}
+
+// settle returns once the gateway has taken in all that the agent has sent.
+func (a agent) settle() {
+	a.tell(`chat_ingress_resume{runs{run_id:"settle" conversation_id:"settle" next_seq:1}}`)
+	if a.serveUntil(func(e *pb.GatewayEnvelope) bool { return e.GetChatIngressAck().GetRunId() == "settle" }) == nil {
+		a.t.Fatal("the agent's link has ended")
+	}
+}
+
+// answerAll gives every request the same reply from now on. Nothing else may use the link.
+func (a agent) answerAll(reply *pb.AgentEnvelope) {
+	go a.serveUntil(func(e *pb.GatewayEnvelope) bool {
+		if reply != nil && e.GetChatCommand() == nil {
+			answer := proto.CloneOf(reply)
+			answer.RequestId = e.GetRequestId()
+			a.send(answer)
 		}
-		return l.endAfter(websocket.BinaryMessage, make([]byte, size))
-	}
+		return false
+	})
 }
 
-// emptyElements fills the largest message with a list whose elements take two bytes each.
-func emptyElements(arm, list string) attempt {
-	return func(a agent, _ string) string {
-		field := new(pb.AgentEnvelope).ProtoReflect().Descriptor().Fields().ByTextName(arm)
-		wrap := func(number protowire.Number, value []byte) []byte {
-			return protowire.AppendBytes(protowire.AppendTag(nil, number, protowire.BytesType), value)
-		}
-		elements := bytes.Repeat(wrap(field.Message().Fields().ByTextName(list).Number(), nil), 31*mib)
-		return a.endAfter(websocket.BinaryMessage, wrap(2, wrap(field.Number(), elements)))
-	}
-}
-
-func manySettings(a agent, _ string) string {
-	settings := []byte("{")
-	for i := 0; len(settings) < 63*mib; i++ {
-		settings = fmt.Appendf(settings, `"%x":0,`, i)
-	}
-	a.send(&pb.AgentEnvelope{Payload: &pb.AgentEnvelope_SettingsSync{SettingsSync: &pb.SettingsSyncEvent{SettingsJson: string(settings) + `"stt":0}`}}})
-	return a.endAfter(websocket.BinaryMessage, nil)
-}
-
-func (a agent) verdict() string {
-	ack := a.serveUntil(isAck).GetChatIngressAck()
-	return fmt.Sprint(ack.GetAction(), " ", ack.GetErrorCode())
-}
-
-func records(n uint64, record func(seq uint64) *pb.ChatIngressRecord) attempt {
-	return func(a agent, _ string) string {
-		batch := &pb.ChatIngressBatch{RunId: "run", ConversationId: "c", FirstSeq: 1}
-		for i := range n {
-			batch.Records = append(batch.Records, record(i+1))
-		}
-		a.send(&pb.AgentEnvelope{Payload: &pb.AgentEnvelope_ChatIngressBatch{ChatIngressBatch: batch}})
-		return a.verdict()
-	}
-}
-
-func event(size int) *pb.ChatIngressRecord {
-	return &pb.ChatIngressRecord{Payload: &pb.ChatIngressRecord_Delta{Delta: &pb.ChatIngressDelta{EventJson: `{"type":"token","text":"` + strings.Repeat("x", size) + `"}`}}}
-}
-
-// repeated reads as one byte for ever.
-type repeated byte
-
-func (r repeated) Read(p []byte) (int, error) {
-	for i := range p {
-		p[i] = byte(r)
-	}
-	return len(p), nil
-}
-
-// checkpoints are packed as a stream, so that zstd's own header does not tell their size.
-func checkpoints(size int64, declared uint64) func(uint64) *pb.ChatIngressRecord {
-	var packed bytes.Buffer
-	sum := sha256.New()
-	return func(seq uint64) *pb.ChatIngressRecord {
-		if packed.Len() == 0 {
-			packer, _ := zstd.NewWriter(&packed, zstd.WithEncoderLevel(zstd.SpeedFastest))
-			_, _ = io.Copy(io.MultiWriter(packer, sum), io.MultiReader(strings.NewReader("[]"), io.LimitReader(repeated(' '), size-2)))
-			_ = packer.Close()
-		}
-		return &pb.ChatIngressRecord{Payload: &pb.ChatIngressRecord_Checkpoint{Checkpoint: &pb.ChatIngressCheckpoint{
-			CoversThroughSeq: seq - 1, Revision: seq, CompressedProjection: packed.Bytes(), UncompressedBytes: declared, Sha256: fmt.Sprintf("%x", sum.Sum(nil)),
-		}}}
-	}
-}
-
-// fragments begins records and finishes none.
-func fragments(sets uint64, pieces uint32, pieceBytes int, recordBytes uint64) attempt {
-	return func(a agent, _ string) string {
-		for set := range sets {
-			for i := range pieces {
-				a.send(&pb.AgentEnvelope{Payload: &pb.AgentEnvelope_ChatIngressFragment{ChatIngressFragment: &pb.ChatIngressFragment{
-					RunId: "run", ConversationId: "c", SourceSeq: set + 1, FragmentIndex: i, FragmentCount: pieces + 1,
-					EncodedRecordChunk: make([]byte, pieceBytes), EncodedRecordBytes: recordBytes, Sha256: strings.Repeat("0", 64),
-				}}})
-			}
-		}
-		return a.verdict()
-	}
-}
-
-// fillWindow streams more than an agent may hold, past a viewer that reads nothing.
-func fillWindow(a agent, address string) string {
-	new(viewer).connect(a.t, address)
-	a.padding = mib
-	for i := range 45 {
-		a.conversation = strings.Repeat("c", i+1)
-		a.count(a.conversation, 9)
-	}
-	late, frame := dial(a.t, "ws://"+address+"/ws/v2"), new(pb.WebServerFrame)
-	late.write(browserHello)
-	late.writeText(new(pb.WebClientFrame), `request_id:"r" agent_id:%q chat_subscribe{conversation_id:%q}`, agentID, a.conversation)
-	late.readUntil(frame, func() bool { return frame.GetChatSubscribed() != nil })
-	if n := len(frame.GetChatSubscribed().EventsJson); n != 7 {
-		return fmt.Sprint(n, " events")
-	}
-	return "a tail"
-}
-
-func jsonFrame(before, filler string, times int, after string) attempt {
-	return func(a agent, address string) string {
-		l := dial(a.t, "ws://"+address+"/ws/openclaw")
-		_ = l.WriteMessage(websocket.TextMessage, []byte(`{"type":"req","id":"1","method":"connect","params":{"minProtocol":3,"maxProtocol":4,`+
-			`"client":{"id":"cli","version":"1","platform":"test","mode":"cli"},"role":"operator","scopes":["operator.write"],"auth":{"token":"`+token+`"}}}`))
-		return l.endAfter(websocket.TextMessage, []byte(`{"type":"req","id":"2","method":"chat.send","params":`+before+strings.Repeat(filler, times)+after+"}"))
-	}
-}
-
-func tinyHistory(a agent, address string) string {
-	s := connectScript(a.t, address)
-	s.send("chat.history")
-	request := a.serveUntil(func(e *pb.GatewayEnvelope) bool { return e.GetHistoryGet() != nil })
-	history := &pb.HistoryGetResponse{MessagesJson: "[" + strings.Repeat("0,", 31*mib) + "0]"}
-	a.send(&pb.AgentEnvelope{RequestId: request.GetRequestId(), Payload: &pb.AgentEnvelope_HistoryGetResp{HistoryGetResp: history}})
-	ctx, cancel := context.WithTimeout(a.t.Context(), patience)
-	defer cancel()
-	for {
-		if frame, err := s.Next(ctx); err != nil || frame.Error != nil {
-			return fmt.Sprint(frame.Error, err)
-		}
-	}
-}
-
-const multipartType = "multipart/form-data; boundary=b"
-
-func formPart(name, file string) string {
-	if file != "" {
-		file = `; filename="` + file + `"`
-	}
-	return "--b\r\nContent-Disposition: form-data; name=\"" + name + `"` + file + "\r\n\r\n"
-}
-
-// post does not say how long its body is.
-func post(path, kind, head string, size int64) attempt {
-	return func(a agent, address string) string {
-		body := io.MultiReader(strings.NewReader(head), io.LimitReader(repeated('x'), size))
-		request, _ := http.NewRequestWithContext(a.t.Context(), http.MethodPost, "http://"+address+path+"?agent_id="+agentID, body)
-		request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {kind}}
-		response, err := http.DefaultClient.Do(request)
-		if err != nil {
-			return err.Error()
-		}
-		defer response.Body.Close()
-		text, _ := io.ReadAll(response.Body)
-		return response.Status + " " + string(text)
-	}
-}
-
-func tunnelRequest(a agent, address string) string {
-	const slug = "the-slug-of-the-tests-0123456789"
-	a.writeText(new(pb.AgentClientFrame), `envelope{tunnel_desired{tunnels{id:"site" slug_hint:%q target_url:"http://localhost:3000"}}}`, slug)
-	a.count("run", 1)
-	go a.serveUntil(func(*pb.GatewayEnvelope) bool { return false })
-	return post("/t/"+slug+"/", "text/plain", "", 1024*mib)(a, address)
-}
+var anyReply = &pb.AgentEnvelope{Payload: &pb.AgentEnvelope_HistoryGetResp{HistoryGetResp: &pb.HistoryGetResponse{}}}
