@@ -3,6 +3,8 @@ package httpapi
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -141,7 +143,7 @@ func agentAndName(c echo.Context) (agents.ID, *string, error) {
 	var body struct {
 		Name *string `json:"name"`
 	}
-	if err := readBody(c, maxBodyBytes, &body); err != nil {
+	if err := readBody(c, maxBodyBytes, &body, errBadBody); err != nil {
 		return "", nil, err
 	}
 	if body.Name == nil {
@@ -152,17 +154,19 @@ func agentAndName(c echo.Context) (agents.ID, *string, error) {
 }
 
 // readBody decodes a JSON body without unknown keys. A blank one leaves into as it is.
-func readBody(c echo.Context, limit int64, into any) error {
+func readBody(c echo.Context, limit int64, into any, malformed error) error {
 	data, err := io.ReadAll(http.MaxBytesReader(c.Response(), c.Request().Body, limit))
-	if err != nil {
-		return errBadBody
+	if errors.As(err, new(*http.MaxBytesError)) {
+		return badRequest(fmt.Sprintf("invalid request body: it is over %d KiB", limit>>10))
+	} else if err != nil {
+		return malformed
 	}
 	if data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))); len(data) == 0 {
 		return nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	if decoder.DisallowUnknownFields(); !json.Valid(data) || decoder.Decode(into) != nil {
-		return errBadBody
+		return malformed
 	}
 	return nil
 }

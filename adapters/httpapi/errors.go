@@ -34,6 +34,7 @@ var knownErrors = []struct {
 	{agents.ErrTimeout, http.StatusGatewayTimeout},
 	{agents.ErrOffline, http.StatusServiceUnavailable},
 	{agents.ErrBacklog, http.StatusServiceUnavailable},
+	{agents.ErrSearchesBusy, http.StatusTooManyRequests},
 	{context.Canceled, http.StatusServiceUnavailable},
 }
 

@@ -41,8 +41,8 @@ func (s *server) pair(c echo.Context) error {
 		Code string `json:"code"`
 		Name string `json:"name"`
 	}
-	if readBody(c, maxBodyBytes, &body) != nil {
-		return badRequest(`the body must be a JSON object of "code" and, optionally, "name"`)
+	if err := readBody(c, maxBodyBytes, &body, badRequest(`the body must be a JSON object of "code" and, optionally, "name"`)); err != nil {
+		return err
 	}
 	token, secret, err := s.Pairing.Pair(c.Request().Context(), body.Code, body.Name)
 	if errors.Is(err, credentials.ErrUnknownCode) {

@@ -35,8 +35,8 @@ func readSubscription(c echo.Context) (push.Subscription, error) {
 			Auth   string `json:"auth"`
 		} `json:"keys"`
 	}
-	if readBody(c, maxBodyBytes, &body) != nil {
-		return push.Subscription{}, badRequest(`the body must be a JSON object of "endpoint" and, to subscribe, "keys"`)
+	if err := readBody(c, maxBodyBytes, &body, badRequest(`the body must be a JSON object of "endpoint" and, to subscribe, "keys"`)); err != nil {
+		return push.Subscription{}, err
 	}
 	return push.Subscription{Endpoint: strings.TrimSpace(body.Endpoint), P256DH: body.Keys.P256DH, Auth: body.Keys.Auth, Owner: credentials.HashOf(bearer(c))}, nil
 }

@@ -14,7 +14,7 @@ import (
 // maxTokenBodyBytes has room for as many agents as a token can be limited to.
 const maxTokenBodyBytes = 128 << 10
 
-var errBadTokenBody = badRequest(`the body must be a JSON object, within 128 KiB, of "name", "scopes" and, optionally, "agents" and "expires_at" (RFC 3339)`)
+var errBadTokenBody = badRequest(`the body must be a JSON object of "name", "scopes" and, optionally, "agents" and "expires_at" (RFC 3339)`)
 
 type tokenTerms struct {
 	Name      string      `json:"name"`
@@ -54,8 +54,8 @@ func (s *server) listTokens(c echo.Context) error {
 
 func readTokenTerms(c echo.Context) (wanted credentials.Token, err error) {
 	var terms tokenTerms
-	if readBody(c, maxTokenBodyBytes, &terms) != nil {
-		return wanted, errBadTokenBody
+	if err := readBody(c, maxTokenBodyBytes, &terms, errBadTokenBody); err != nil {
+		return wanted, err
 	}
 	// Taking this for "all agents" would widen a token whose maker meant to narrow it.
 	if terms.Agents != nil && len(terms.Agents) == 0 {

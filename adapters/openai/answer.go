@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -87,7 +88,9 @@ func (c *completion) read(response *http.Response) error {
 	// A last event is only dispatched by a blank line, which some servers omit.
 	stream := io.MultiReader(response.Body, strings.NewReader("\n\n"))
 	for event, err := range sse.Read(stream, &sse.ReadConfig{MaxEventSize: maxChunkBytes}) {
-		if err != nil {
+		if errors.Is(err, bufio.ErrTooLong) {
+			return fmt.Errorf("a message in the endpoint's answer can have at most %d MiB", maxChunkBytes>>20)
+		} else if err != nil {
 			return fmt.Errorf("the endpoint's answer broke off: %w", err)
 		}
 		c.silence.Reset(maxSilence)

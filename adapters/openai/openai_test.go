@@ -69,6 +69,7 @@ func TestStreamsOfOtherShapes(t *testing.T) {
 		{"no last blank line", "text/event-stream", ": hi\r\n\r\n" + piece + "\r\n\r\ndata: [DONE]", "a false <nil>"},
 		{"length", "text/event-stream", piece + "\n\n" + `data: {"choices":[{"finish_reason":"length"}],"error":null}` + "\n\n", "a true <nil>"},
 		{"not streamed", "application/json", `{"choices":[{"message":{"content":"a"}}]}`, "a false <nil>"},
+		{"too long", "text/event-stream", "data: " + strings.Repeat("x", 4<<20), " false a message in the endpoint's answer can have at most 4 MiB"},
 		{"a web page", "text/html", "<html></html>", " false the endpoint's answer broke off before its end"},
 	} {
 		engine, provider := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

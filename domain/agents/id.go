@@ -27,6 +27,9 @@ var (
 // ErrBacklog means that an agent's link has no room for a request.
 var ErrBacklog = errors.New("the agent is not keeping up; try again shortly")
 
+// ErrSearchesBusy means that the agents are already being asked for as many unknown shares as they may be.
+var ErrSearchesBusy = errors.New("too many shares are being looked for; try again shortly")
+
 var canonical = regexp.MustCompile(`^agent-[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$`)
 
 // ParseID cleans an id that came from outside.

@@ -26,11 +26,12 @@ func (r Rejection) Error() string { return r.Message }
 var (
 	errTarget = Rejection{"invalid_target", "The target must be a plain http address on the agent's loopback, such as http://localhost:5173, " +
 		"without a user name, query or fragment."}
-	errTTL      = Rejection{"invalid_ttl", "A tunnel lasts 15 minutes (900), an hour (3600), 4 hours (14400), or until it is closed (0)."}
-	errFull     = Rejection{"limit_exceeded", "An agent can have at most " + strconv.Itoa(tunnels.MaxPerAgent) + " tunnels. Close one first."}
-	errLongText = Rejection{"limit_exceeded", "A tunnel's name and project can have at most " + strconv.Itoa(maxTextBytes) + " bytes each."}
-	errNotFound = Rejection{"not_found", "That tunnel has been closed, or has expired."}
-	errAction   = Rejection{"invalid_action", "A tunnel's actions are create, update, close and check."}
+	errLongTarget = Rejection{"invalid_target", "The target can have at most " + strconv.Itoa(maxTextBytes) + " bytes."}
+	errTTL        = Rejection{"invalid_ttl", "A tunnel lasts 15 minutes (900), an hour (3600), 4 hours (14400), or until it is closed (0)."}
+	errFull       = Rejection{"limit_exceeded", "An agent can have at most " + strconv.Itoa(tunnels.MaxPerAgent) + " tunnels. Close one first."}
+	errLongText   = Rejection{"limit_exceeded", "A tunnel's name and project can have at most " + strconv.Itoa(maxTextBytes) + " bytes each."}
+	errNotFound   = Rejection{"not_found", "That tunnel has been closed, or has expired."}
+	errAction     = Rejection{"invalid_action", "A tunnel's actions are create, update, close and check."}
 )
 
 // ParseTarget reads an address as a user types it, or as a dev server prints it.
@@ -42,8 +43,11 @@ func ParseTarget(text string) (*url.URL, error) {
 	if !strings.Contains(text, "://") {
 		text = "http://" + text
 	}
+	if len(text) > maxTextBytes {
+		return nil, errLongTarget
+	}
 	target, err := url.Parse(text)
-	if err != nil || len(text) > maxTextBytes || target.Scheme != "http" || target.User != nil || strings.ContainsAny(text, "?#") || climbs(target.Path) {
+	if err != nil || target.Scheme != "http" || target.User != nil || strings.ContainsAny(text, "?#") || climbs(target.Path) {
 		return nil, errTarget
 	}
 	host, port := strings.ToLower(target.Hostname()), cmp.Or(target.Port(), "80")

@@ -2,6 +2,7 @@ package previews
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 )
@@ -23,6 +24,9 @@ func TestATargetIsOnLoopbackHoweverItIsTyped(t *testing.T) {
 		if got, err := ParseTarget(text); !errors.Is(err, errTarget) {
 			t.Errorf("%q: got %v and %v, want it refused", text, got, err)
 		}
+	}
+	if _, err := ParseTarget("localhost/" + strings.Repeat("x", maxTextBytes)); !errors.Is(err, errLongTarget) {
+		t.Errorf("got %v for a long target", err)
 	}
 }
 

@@ -140,6 +140,21 @@ func (c *Command) checkSizes() error {
 	)
 }
 
+// bytes counts the texts that have no short limit of their own.
+func (c *Command) bytes() int {
+	n := len(c.Message) + len(c.Workdir)
+	for _, f := range c.Files {
+		n += len(f.RelativePath) + len(f.AbsolutePath) + len(f.Name)
+	}
+	if m := c.Model; m != nil {
+		n += len(m.ProviderID) + len(m.Name)
+	}
+	if r := c.Base; r != nil {
+		n += len(r.SegmentID) + len(r.MessageID) + len(r.ContentHash)
+	}
+	return n
+}
+
 func (r *Ref) normalise() error {
 	if r == nil {
 		return errors.New("base_message_ref is required")

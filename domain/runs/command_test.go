@@ -96,3 +96,20 @@ func TestAConversationBoundsItsRuns(t *testing.T) {
 		t.Errorf("%d runs are stored and one more got %q, want 288 and too_many_runs", got, ack.Code)
 	}
 }
+
+func TestAWaitingPromptCountsEveryLongText(t *testing.T) {
+	long := strings.Repeat("x", 1<<20)
+	for name, command := range map[string]runs.Command{
+		"message":   {Message: long},
+		"file":      {Files: []runs.File{{Name: long}}},
+		"model":     {Model: &runs.Model{Name: long}},
+		"reference": {Base: &runs.Ref{ContentHash: long}},
+	} {
+		command.Wait = time.Hour
+		c := runs.NewConversation(key, 0, timeouts)
+		c.Apply(runs.Submit{RunID: "R", Command: &command, AgentAway: true}, time.Unix(1, 0))
+		if got := c.Bytes(); got < len(long) {
+			t.Errorf("%s: got %d bytes, want at least %d", name, got, len(long))
+		}
+	}
+}

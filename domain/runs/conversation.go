@@ -137,7 +137,7 @@ func (c *Conversation) Bytes() int {
 	}
 	for _, r := range c.runs {
 		if r.Command != nil {
-			n += len(r.Command.Message)
+			n += r.Command.bytes()
 		}
 	}
 	return n

@@ -55,8 +55,9 @@ func TestAgentRoutesCheckIDsAndBodies(t *testing.T) {
 	longest := strings.Repeat("é", 64)
 	g.API(http.MethodPatch, odd, `{"name":" `+longest+` "}`).Has(`{"name":%q}`, longest)
 	g.API(http.MethodPatch, odd, `{"name":"x`+longest+`"}`).Fails(http.StatusBadRequest, "agent name must not exceed 64 characters")
-	for _, body := range []string{`{`, `{"nom":"x"}`, `{"name":1}`, `{} {}`, strings.Repeat(" ", 4<<10) + `{}`} {
+	for _, body := range []string{`{`, `{"nom":"x"}`, `{"name":1}`, `{} {}`} {
 		g.API(http.MethodPatch, odd, body).Fails(http.StatusBadRequest, "invalid request body")
 	}
+	g.API(http.MethodPatch, odd, strings.Repeat(" ", 4<<10)+`{}`).Fails(http.StatusBadRequest, "invalid request body: it is over 4 KiB")
 	g.API(http.MethodGet, "/api/agents", "").Has(`{"agents":[{"name":%q}]}`, longest)
 }

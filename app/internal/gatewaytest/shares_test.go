@@ -114,7 +114,7 @@ func TestSearchesStuckOnAHungAgentLeaveRoomForKnownShares(t *testing.T) {
 	}
 	for range guesses / 2 {
 		hung.Expect(resolve)
-		(<-answers).Fails(http.StatusServiceUnavailable, "the agent is not keeping up; try again shortly")
+		(<-answers).Fails(http.StatusTooManyRequests, "too many shares are being looked for; try again shortly")
 	}
 	g.Get(sharePath + "secret").Has(`{"conversation_id":"owner"}`)
 

@@ -67,7 +67,7 @@ func (s *Service) Resolve(ctx context.Context, token string, envelope []byte) (p
 	}
 	defer s.searches.Add(-1)
 	if s.searches.Add(1) > maxSearches {
-		return ports.Reply{}, agents.ErrBacklog
+		return ports.Reply{}, agents.ErrSearchesBusy
 	}
 	var online []agents.ID
 	for _, status := range s.agents.Statuses() {
