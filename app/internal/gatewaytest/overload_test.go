@@ -44,24 +44,33 @@ func TestBatchesSentWithoutWaitingAllArrive(t *testing.T) {
 
 type heldJournal struct {
 	ports.Journal
+	entered  func()
 	released chan struct{}
 }
 
 func (j heldJournal) Commit(ctx context.Context, changes []journal.Change) error {
+	j.entered()
 	<-j.released
 	return j.Journal.Commit(ctx, changes)
 }
 
 func TestAgentThatWaitsForTheJournalIsSlowedAndNeverCalledSilent(t *testing.T) {
 	t.Parallel()
-	released := make(chan struct{})
+	held, released := make(chan struct{}), make(chan struct{})
 	release := sync.OnceFunc(func() { close(released) })
 	defer release()
 	g := launch(t, []option{
 		withConfig(func(c *app.GatewayConfig) { c.AgentHeartbeat = 1500 * time.Millisecond }),
-		withFx(fx.Decorate(func(j ports.Journal) ports.Journal { return heldJournal{j, released} })),
+		withFx(fx.Decorate(func(j ports.Journal) ports.Journal {
+			return heldJournal{j, sync.OnceFunc(func() { close(held) }), released}
+		})),
 	})
 	desk, mute := g.Agent("desk"), g.Agent("mute")
+	// What the held commit has taken does not wait, so it must take none of the flood.
+	desk.SendEnvelope(&pb.AgentEnvelope{Payload: &pb.AgentEnvelope_ChatIngressBatch{ChatIngressBatch: &pb.ChatIngressBatch{
+		RunId: "first", ConversationId: "other", FirstSeq: 1, Records: []*pb.ChatIngressRecord{token("x")},
+	}}})
+	<-held
 	sent := make(chan struct{})
 	go func() {
 		defer close(sent)
