@@ -111,6 +111,9 @@ func (j *Journal) open(config JournalConfig) (err error) {
 	if j.db, err = openSQLite(config.Path, level, journalMigrations); err != nil {
 		return err
 	}
+	if err := j.checkColumns(); err != nil {
+		return err
+	}
 	previous, err := readTip(config.Path + tipSuffix)
 	if err != nil {
 		return err

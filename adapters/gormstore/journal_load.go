@@ -109,6 +109,15 @@ func readShare(db *gorm.DB, share, of int) (chunks []journal.Change, err error) 
 	return chunks, rows.Err()
 }
 
+// checkColumns names every column, since one whose name is damaged would be read as zero, or missed until a fold.
+func (j *Journal) checkColumns() error {
+	db := j.db.Session(&gorm.Session{QueryFields: true})
+	return errors.Join(
+		db.Limit(1).Find(new(journalHead)).Error, db.Limit(1).Find(new(journalStream)).Error,
+		db.Limit(1).Find(new(journalChunk)).Error, db.Limit(1).Find(new(journalRecord)).Error,
+	)
+}
+
 func checkSeqs(contents journal.Contents) error {
 	for key, stream := range contents.Streams {
 		for i, e := range stream.Events {

@@ -167,3 +167,22 @@ func FuzzLogRowsDecodeOrFail(f *testing.F) {
 		}
 	})
 }
+
+func TestAJournalWithAnyColumnMisnamedIsSetAside(t *testing.T) {
+	var columns []struct{ Owner, Name string }
+	check(t, journalAt(t, filepath.Join(t.TempDir(), "j.db"), false).db.Raw(
+		"SELECT t.name AS owner, c.name FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table' AND t.name LIKE 'journal%'").Scan(&columns).Error)
+	if len(columns) == 0 {
+		t.Fatal("no columns")
+	}
+	for _, c := range columns {
+		path := filepath.Join(t.TempDir(), "j.db")
+		j := journalAt(t, path, false)
+		epoch := contentsOf(t, j).Epoch
+		check(t, j.db.Exec("ALTER TABLE "+c.Owner+" RENAME COLUMN "+c.Name+" TO misnamed").Error)
+		check(t, j.release())
+		if contentsOf(t, journalAt(t, path, false)).Epoch == epoch {
+			t.Errorf("the journal opened without %s.%s", c.Owner, c.Name)
+		}
+	}
+}
