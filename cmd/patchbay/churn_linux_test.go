@@ -68,7 +68,7 @@ func (c *churn) chat(a agent, id string, n int) {
 	defer guest.Close()
 	defer visitor.Close()
 	for _, l := range []link{guest, c.viewer} {
-		l.writeText(new(pb.WebClientFrame), `request_id:"watch" agent_id:%q chat_subscribe{conversation_id:%q after_seq:%d}`, id, a.conversation, 1<<40)
+		l.writeText(new(pb.WebClientFrame), `request_id:"watch" agent_id:%q chat_subscribe{conversation_id:%q after_seq:%d}`, id, a.conversation, int64(1<<40))
 		l.readUntil(frame, func() bool { return frame.GetChatSubscribed() != nil })
 	}
 	key := fmt.Sprint("key-", n)

@@ -34,7 +34,7 @@ var fileLimits = []limit[errand]{
 	}},
 	{"preview", "16 MiB", func(m *machine) string {
 		return edge(m.t, 16*mib, func(n int) string {
-			m.putSparse("a.png", pngHead, n)
+			m.putSparse("a.png", pngHead, int64(n))
 			return m.attempt(`fs_read_workspace_image{path:"a.png"}`)
 		})
 	}},

@@ -152,8 +152,8 @@ func (h *host) put(path, content string) string {
 }
 
 // putSparse makes a file of any size, which takes no room past its head.
-func (h *host) putSparse(path, head string, size int) {
-	must(h.agent.t, os.Truncate(h.put(path, head), int64(size)))
+func (h *host) putSparse(path, head string, size int64) {
+	must(h.agent.t, os.Truncate(h.put(path, head), size))
 }
 
 // fill makes n empty files in a folder. They are links, which are quicker to make.
