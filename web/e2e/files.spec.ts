@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { SCRIPTED_ENGINE } from "./support/patchbay";
 import { PNG } from "./support/project";
 import { expect, test } from "./support/workspace";
@@ -89,6 +89,18 @@ test("a save keeps line endings, byte order mark and mode, and never overwrites 
   project.write({ "mixed.txt": "theirs again" });
   await workspace.button("Drop my edits").click();
   await expect(editor).toHaveText("theirs again");
+
+  await append(" and mine");
+  await workspace.button("Revert").click();
+  await page.getByRole("dialog").getByRole("button", { name: "Cancel" }).click();
+  rmSync(project.path("mixed.txt"));
+  await page.reload();
+  await workspace.button("Go on editing mixed.txt").click();
+  await workspace.button("Save mine anyway").click();
+  await expect(workspace.button("Save mine anyway")).toBeHidden();
+  await expect
+    .poll(() => existsSync(project.path("mixed.txt")) && project.read("mixed.txt"))
+    .toBe("theirs again and mine");
 });
 
 test("binary, oversized and out-of-bounds files get a message", async ({ patchbay, project, workspace, page }) => {

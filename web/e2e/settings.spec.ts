@@ -43,6 +43,13 @@ test("engines are added and tested with their real errors, and every tab follows
   await chat.button("Test Mine").click();
   await expect(settings.getByText("It started and opened a session.")).toBeVisible();
 
+  await chat.button("New command").click();
+  await settings.getByLabel("Name").fill("mine");
+  await command.fill("another --acp");
+  await chat.button("Save").click();
+  await expect(settings.getByRole("alert")).toHaveText("There is already a command named Mine.");
+  await chat.button("Cancel").click();
+
   const picked = other.getByRole("combobox", { name: "Model" }).locator("option:checked");
   await expect(picked).toHaveText("Mine");
   await settings.getByLabel("Default model").selectOption("127.0.0.1: small");
@@ -76,6 +83,14 @@ test("skills and memories are managed, reach the engine and show in every tab @p
   await settings.getByLabel("Name").fill("release notes");
   await settings.getByLabel("When to use it").fill("I ask for release notes");
   await settings.getByLabel("Instructions").fill("List the fixes first.");
+  const asking = page.getByRole("dialog", { name: "Drop your edits?" });
+  for (const leave of [
+    () => page.keyboard.press("Escape"),
+    () => settings.getByRole("tab", { name: "Memory" }).click(),
+  ]) {
+    await leave();
+    await asking.getByRole("button", { name: "Cancel" }).click();
+  }
   await chat.button("Save").click();
   await expect(settings.getByLabel("Use release-notes")).toBeChecked();
   await openSettings(chat, "Memory");
@@ -95,6 +110,19 @@ test("skills and memories are managed, reach the engine and show in every tab @p
   await settings.getByLabel("Use release-notes").click();
   await expect(settings.getByLabel("Use release-notes")).not.toBeChecked();
   expect((await told()).match(/bun|pnpm|fixes/g)).toEqual(["bun"]);
+});
+
+test("two skills that are switched off at once both stay off @phone", async ({ patchbay, chat, page }) => {
+  await page.goto((await patchbay.up()).signInUrl);
+  const settings = await openSettings(chat, "Skills");
+  for (const name of ["one", "two"]) {
+    await chat.button("New skill").click();
+    for (const field of ["Name", "When to use it", "Instructions"]) await settings.getByLabel(field).fill(name);
+    await chat.button("Save").click();
+    await expect(settings.getByLabel(`Use ${name}`)).toBeChecked();
+  }
+  await settings.getByRole("checkbox").evaluateAll((boxes: HTMLElement[]) => boxes.map((box) => box.click()));
+  await expect(settings.getByRole("checkbox", { checked: false, disabled: false })).toHaveCount(2);
 });
 
 test.describe(() => {

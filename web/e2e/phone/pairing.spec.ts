@@ -104,6 +104,11 @@ test("tokens and agents are managed from a phone @phone", async ({ patchbay, cha
   await chat.button("Add an agent").click();
   await dialog.getByLabel("Name").fill("Attic");
   await chat.button("Add").click();
+  // A new link lists the first agent, which draws the page anew.
+  await expect(dialog).toContainText("PATCHBAY_TOKEN=agt_");
+  await gateway.program.kill("SIGTERM");
+  gateway.program.start();
+  await expect(page.locator(".new-chat")).toBeAttached();
   const [, token = "", id = ""] =
     /PATCHBAY_TOKEN=(\S+) .* --agent-id (\S+)/.exec(await dialog.locator("code").innerText()) ?? [];
   await chat.button("Close").click();

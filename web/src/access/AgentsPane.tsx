@@ -16,23 +16,23 @@ import { useListing } from "./useListing";
 type Task = { kind: "add" } | { kind: "rename" | "rotate" | "remove"; agent: RegisteredAgent };
 
 export function AgentsPane(): ReactNode {
-  const { api, directory, pageUrl } = useSession();
+  const { api, directory, pageUrl, newAgentCommand } = useSession();
   const { value, problem, refresh } = useListing(listAgents);
   const known = useStore(directory.agents);
   const [task, setTask] = useState<Task>();
-  const [command, setCommand] = useState("");
+  const command = useStore(newAgentCommand);
   useEffect(() => directory.agents.subscribe(refresh), [directory, refresh]);
   if (!value) return <Pending problem={problem} />;
 
   const change = async (method: "POST" | "PATCH" | "DELETE", id: string, name?: string): Promise<void> => {
     const path = `agents/${encodeURIComponent(id)}${method === "POST" ? "/token" : ""}`;
     const token = asString((await api(method, path, { name })).token);
-    if (token) setCommand(agentCommand(readAddress(pageUrl) ?? "", id, token));
+    if (token) newAgentCommand.set(agentCommand(readAddress(pageUrl) ?? "", id, token));
     else directory.refresh();
   };
-  // Learning of the first agent draws the whole page anew, which must wait until its token has been copied.
+  // Learning of the first agent draws the whole page anew, which is put off until its token has been copied.
   const closeCommand = (): void => {
-    setCommand("");
+    newAgentCommand.set("");
     directory.refresh();
   };
   const nameOf = (agent: RegisteredAgent): string => known?.find(({ id }) => id === agent.id)?.name ?? agent.id;

@@ -12,7 +12,7 @@ import { endSubscription, renewSubscription } from "../pwa/notifications";
 import { Release } from "../pwa/release";
 import { Queues } from "../queue/queues";
 import type { DeviceStorage } from "../state/storage";
-import { type Stop, stopAll } from "../state/store";
+import { type Stop, Store, stopAll } from "../state/store";
 import { uploadToGateway } from "../uploads/upload";
 
 /** Everything that lives from sign-in to sign-out and is not tied to one agent. */
@@ -27,6 +27,8 @@ export class Session {
   readonly inbox: Inbox;
   readonly answers: Answers;
   readonly release: Release;
+  /** Holds a token that is shown once, so it must outlast the redrawing that a first agent causes. */
+  readonly newAgentCommand = new Store("");
 
   constructor(
     readonly pageUrl: string,

@@ -46,7 +46,16 @@ export function EnginesTab(): ReactNode {
       </div>
     );
   }
-  if (editing) return <CommandForm stored={editing.stored} onSave={(d) => redefine("define", d)} onClose={close} />;
+  if (editing) {
+    const define = async (definition: { name: string; command: string }): Promise<unknown> => {
+      const twin = definitions.find(({ name }) => name.toLowerCase() === definition.name.trim().toLowerCase());
+      if (twin && !editing.stored && twin.command !== definition.command) {
+        throw new Error(t("There is already a command named {name}.", { name: twin.name }));
+      }
+      return redefine("define", definition);
+    };
+    return <CommandForm stored={editing.stored} onSave={define} onClose={close} />;
+  }
 
   const ways = (stored: EngineDefinition | undefined) =>
     stored && {

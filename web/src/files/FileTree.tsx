@@ -1,4 +1,4 @@
-import { ChevronRight, Ellipsis, File, Folder, Image } from "lucide-react";
+import { ChevronRight, Ellipsis, File, FilePen, Folder, Image } from "lucide-react";
 import { createContext, type ReactNode, useMemo, useState } from "react";
 import { useProvided } from "../app/context";
 import { baseName } from "../folders/paths";
@@ -8,11 +8,11 @@ import { revealHidden } from "../tools/arguments";
 import { IconButton } from "../ui/IconButton";
 import { Pending } from "../ui/Pending";
 import { useWatched, useWorkspace } from "../workspace/context";
+import { editedPaths, editKey, unsavedEdits } from "./edits";
 import type { Entry } from "./entry";
 import type { FileTask } from "./FileTaskDialog";
 import { FolderEntries, isImage, watchSearch } from "./files";
 import { PathLabel } from "./PathLabel";
-import { editKey, unsavedEdits } from "./textFile";
 
 export interface Tree {
   openPath: string | undefined;
@@ -68,6 +68,33 @@ export function MatchRows({ query }: { query: string }): ReactNode {
       </ul>
       {value.truncated && <p className="note">{t("There are more matches. Type more of the name.")}</p>}
     </>
+  );
+}
+
+/** Leads to every edit, also one whose file is gone. */
+export function UnsavedRows(): ReactNode {
+  const { open } = useProvided(TreeContext);
+  useStore(unsavedEdits);
+  const paths = editedPaths(useWorkspace());
+  if (paths.length === 0) return null;
+  return (
+    <ul className="rows unsaved-rows" aria-label={t("Not saved")}>
+      {paths.map((path) => (
+        <li key={path} className="row">
+          <button
+            type="button"
+            className="row-main"
+            aria-label={t("Go on editing {path}", { path })}
+            onClick={() => open(path)}
+          >
+            <ChevronRight className="no-chevron" />
+            <FilePen />
+            <PathLabel path={path} />
+            <small>{t("Not saved")}</small>
+          </button>
+        </li>
+      ))}
+    </ul>
   );
 }
 

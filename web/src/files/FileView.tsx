@@ -2,6 +2,7 @@ import { ArrowLeft, FileWarning, TriangleAlert } from "lucide-react";
 import { lazy, type ReactNode, useMemo, useState } from "react";
 import { t } from "../i18n/t";
 import { useStoreNow } from "../state/useStore";
+import { Confirm } from "../ui/Confirm";
 import { formatSize } from "../ui/format";
 import { Hero } from "../ui/Hero";
 import { IconButton } from "../ui/IconButton";
@@ -10,9 +11,10 @@ import { Pending } from "../ui/Pending";
 import { Problem } from "../ui/Problem";
 import { useAction } from "../ui/useAction";
 import { useWatched, useWorkspace } from "../workspace/context";
+import { unsavedEdits } from "./edits";
 import { isImage, watchImage } from "./files";
 import { PathLabel } from "./PathLabel";
-import { TextFile, unsavedEdits } from "./textFile";
+import { TextFile } from "./textFile";
 
 const Editor = lazy(async () => ({ default: (await import("./Editor")).Editor }));
 
@@ -74,17 +76,18 @@ function TextView({ path, onBack }: FileProps): ReactNode {
   const { value: onDisk, problem } = useWatched(file);
   const edit = useStoreNow(unsavedEdits).get(file.key);
   const action = useAction();
+  const [reverting, setReverting] = useState(false);
   const shown = edit?.base ?? onDisk;
-  const conflict = edit && !action.busy && (onDisk ? onDisk.hash !== edit.base.hash : problem !== "");
+  const conflict = edit && !action.busy && (onDisk ? onDisk.hash !== edit.base.hash : problem !== "" && file.refused);
   const save = (): void => void (action.busy || action.run(() => file.save()));
-  const revert = (): void => void action.run(async () => file.revert());
+  const revert = (): Promise<void> => action.run(async () => file.revert());
 
   return (
     <>
       <FileBar path={path} onBack={onBack}>
         {edit && !conflict && (
           <>
-            <button type="button" className="button quiet" disabled={action.busy} onClick={revert}>
+            <button type="button" className="button quiet" disabled={action.busy} onClick={() => setReverting(true)}>
               {t("Revert")}
             </button>
             <button type="button" className="button primary" disabled={action.busy} onClick={save}>
@@ -110,6 +113,19 @@ function TextView({ path, onBack }: FileProps): ReactNode {
         </div>
       )}
       <Problem text={edit ? action.problem : ""} />
+      {edit?.stored === false && (
+        <p className="note">{t("This edit is too large to outlast the page. Save it before you leave.")}</p>
+      )}
+      {reverting && (
+        <Confirm
+          title={t("Drop your edits?")}
+          verb={t("Drop my edits")}
+          onConfirm={revert}
+          onClose={() => setReverting(false)}
+        >
+          {t("What you have typed since the last save is lost.")}
+        </Confirm>
+      )}
       {shown ? (
         <Lazy>
           <Editor path={path} text={edit?.text ?? shown.text} onText={(text) => file.edit(text, shown)} onSave={save} />

@@ -1,20 +1,22 @@
 import "./files.css";
 import { Eye, EyeOff, FilePlus, FolderPlus, Search } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import { baseName, dirName, isWithin } from "../folders/paths";
 import { t } from "../i18n/t";
 import { useSettled } from "../state/useSettled";
 import { IconButton } from "../ui/IconButton";
 import { useWorkspace } from "../workspace/context";
+import { moveEdits, restoreEdits, unsavedEdits } from "./edits";
 import { type FileTask, FileTaskDialog } from "./FileTaskDialog";
-import { FolderRows, MatchRows, type Tree, TreeContext } from "./FileTree";
+import { FolderRows, MatchRows, type Tree, TreeContext, UnsavedRows } from "./FileTree";
 import { FileView } from "./FileView";
-import { moveEdits, unsavedEdits } from "./textFile";
 
 const TOP = { path: "", kind: "dir", hidden: false };
 
 // Edits outlive this panel, so the warning does too.
-window.addEventListener("beforeunload", (event) => unsavedEdits.value.size > 0 && event.preventDefault());
+window.addEventListener("beforeunload", (event) => {
+  if ([...unsavedEdits.value.values()].some(({ stored }) => !stored)) event.preventDefault();
+});
 
 interface FilesPanelProps {
   openPath: string | undefined;
@@ -28,6 +30,7 @@ export function FilesPanel({ openPath, onOpen }: FilesPanelProps): ReactNode {
   const [showIgnored, setShowIgnored] = useState(false);
   const [task, setTask] = useState<FileTask>();
   const query = useSettled(typed.trim());
+  useEffect(() => restoreEdits(workspace), [workspace]);
 
   const tree: Tree = {
     openPath,
@@ -83,7 +86,10 @@ export function FilesPanel({ openPath, onOpen }: FilesPanelProps): ReactNode {
           />
         </div>
         <div className="panel-body tree">
-          <TreeContext value={tree}>{query ? <MatchRows query={query} /> : <FolderRows path="" />}</TreeContext>
+          <TreeContext value={tree}>
+            <UnsavedRows />
+            {query ? <MatchRows query={query} /> : <FolderRows path="" />}
+          </TreeContext>
         </div>
       </div>
       {openPath && <FileView key={openPath} path={openPath} onBack={() => onOpen(undefined)} />}

@@ -1,8 +1,9 @@
 import { beforeEach, expect, test, vi } from "vitest";
 import { openWorkspace } from "../testing/workspace";
+import { editKey, MAX_STORED_LENGTH, moveEdits, restoreEdits, unsavedEdits, type Version } from "./edits";
 import { touchesFile, touchesFolder } from "./files";
 import { decodeText, encodeText } from "./text";
-import { editKey, moveEdits, TextFile, unsavedEdits, type Version } from "./textFile";
+import { TextFile } from "./textFile";
 
 beforeEach(() => unsavedEdits.set(new Map()));
 
@@ -76,6 +77,40 @@ test("what is typed during a save stays, on top of the saved version", async () 
   await written();
   await vi.advanceTimersByTimeAsync(0);
   expect(unsavedEdits.value.get(file.key)).toMatchObject({ text: "abc", base: { text: "ab", hash: "saved" } });
+});
+
+test("going back to the old text during a save is an edit of the saved one", async () => {
+  const { file, first, written } = await opened("a");
+  file.edit("b", first);
+  void file.save();
+  file.edit("a", first);
+  await written();
+  await vi.advanceTimersByTimeAsync(0);
+  expect(unsavedEdits.value.get(file.key)).toMatchObject({ text: "a", base: { text: "b" } });
+});
+
+test("an edit that turns out to be on disk is no longer unsaved", async () => {
+  const { file, first, onDisk } = await opened("a");
+  file.edit("b", first);
+  await onDisk({ content: "b", contentHash: "h2", mtimeMs: 2n });
+  expect(unsavedEdits.value.size).toBe(0);
+});
+
+test("an edit outlives the page, unless it is too large or was dropped", async () => {
+  const { workspace, file, first } = await opened("\uFEFFa\r\n");
+  const reloaded = () => {
+    unsavedEdits.set(new Map());
+    restoreEdits(workspace);
+    return unsavedEdits.value.get(file.key);
+  };
+  file.edit("b", first);
+  expect(reloaded()).toEqual({ base: first, text: "b", stored: true });
+  file.revert();
+  expect(reloaded()).toBeUndefined();
+  file.edit("b", first);
+  file.edit("x".repeat(MAX_STORED_LENGTH), first);
+  expect(unsavedEdits.value.get(file.key)?.stored).toBe(false);
+  expect(reloaded()).toBeUndefined();
 });
 
 test("an edit follows a renamed folder, and goes with a deleted one", async () => {

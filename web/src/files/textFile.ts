@@ -1,44 +1,20 @@
 import { t } from "../i18n/t";
+import { isPassing } from "../link/errors";
 import { Fetched } from "../state/fetched";
-import { Store } from "../state/store";
 import type { Change, Watched } from "../workspace/watch";
 import type { Workspace } from "../workspace/workspace";
+import { type Edit, editKey, keepEdit, unsavedEdits, type Version } from "./edits";
 import { announce, touchesFile } from "./files";
-import { decodeText, encodeText, type FileText } from "./text";
-
-/** A file as it was on disk at one moment. */
-export interface Version extends FileText {
-  hash: string;
-  mtimeMs: bigint;
-}
-
-/** Text that is not saved yet, and the version that it was made from. */
-export interface Edit {
-  base: Version;
-  text: string;
-}
-
-/** Edits by agent, folder and path. They outlive their editor, so that looking at something else loses nothing. */
-export const unsavedEdits = new Store<ReadonlyMap<string, Edit>>(new Map());
-
-export function editKey({ agentId, workdir }: Workspace, path: string): string {
-  return `${agentId}\0${workdir}\0${path}`;
-}
-
-/** Has the edits of a file, or of all in a folder, follow it to a new path, or without one go with it. */
-export function moveEdits(workspace: Workspace, from: string, to?: string): void {
-  const prefix = editKey(workspace, from);
-  const moved = [...unsavedEdits.value].flatMap(([key, edit]): [string, Edit][] => {
-    if (key !== prefix && !key.startsWith(`${prefix}/`)) return [[key, edit]];
-    return to === undefined ? [] : [[editKey(workspace, to) + key.slice(prefix.length), edit]];
-  });
-  unsavedEdits.set(new Map(moved));
-}
+import { decodeText, encodeText } from "./text";
 
 /** One text file: what is on disk, and what the user has made of it. */
 export class TextFile implements Watched<Version> {
   readonly fetched = new Fetched(() => this.read());
   readonly key: string;
+  /** The agent has refused the last read, as it does when the file is gone. */
+  refused = false;
+
+  private saving = false;
 
   constructor(
     private readonly workspace: Workspace,
@@ -54,7 +30,7 @@ export class TextFile implements Watched<Version> {
   /** Takes the editor's text. `shown` is the version that the editor began from. */
   edit(text: string, shown: Version): void {
     const base = unsavedEdits.value.get(this.key)?.base ?? shown;
-    this.keep(text === base.text ? undefined : { base, text });
+    this.keep({ base, text });
   }
 
   revert(): void {
@@ -86,25 +62,26 @@ export class TextFile implements Watched<Version> {
       hasExpectedContentHash: expected !== undefined,
       hasExpectedMtimeMs: expected !== undefined,
     };
+    this.saving = true;
+    let saved: Version | undefined;
     try {
       const reply = await this.workspace.ask({ case: "fsWriteText", value }, "fsWriteTextResp");
-      const saved = { ...base, text, hash: reply.contentHash, mtimeMs: reply.mtimeMs };
-      const typedSince = unsavedEdits.value.get(this.key)?.text ?? text;
+      saved = { ...base, text, hash: reply.contentHash, mtimeMs: reply.mtimeMs };
       this.fetched.replace(saved);
-      this.keep(typedSince === text ? undefined : { base: saved, text: typedSince });
     } catch (error) {
       if (!String(error).includes("File changed since the last full Read")) throw error;
       throw new Error(t("Not saved: the file has changed on the agent's machine."));
     } finally {
+      this.saving = false;
+      const latest = unsavedEdits.value.get(this.key);
+      this.keep(latest && { base: saved ?? latest.base, text: latest.text });
       announce(this.workspace, this.path);
     }
   }
 
+  /** During a save, going back to the old text is an edit too. */
   private keep(edit: Edit | undefined): void {
-    const edits = new Map(unsavedEdits.value);
-    if (edit) edits.set(this.key, edit);
-    else edits.delete(this.key);
-    unsavedEdits.set(edits);
+    keepEdit(this.workspace, this.path, edit && (this.saving || edit.text !== edit.base.text) ? edit : undefined);
   }
 
   private async read(): Promise<Version> {
@@ -112,7 +89,15 @@ export class TextFile implements Watched<Version> {
       case: "fsReadEditableText",
       value: { workdir: this.workspace.workdir, path: this.path },
     } as const;
-    const { content, contentHash, mtimeMs } = await this.workspace.ask(request, "fsReadEditableTextResp");
-    return { ...decodeText(content), hash: contentHash, mtimeMs };
+    try {
+      const { content, contentHash, mtimeMs } = await this.workspace.ask(request, "fsReadEditableTextResp");
+      const onDisk = { ...decodeText(content), hash: contentHash, mtimeMs };
+      // A save whose reply was lost has landed.
+      if (!this.saving && unsavedEdits.value.get(this.key)?.text === onDisk.text) this.keep(undefined);
+      return onDisk;
+    } catch (error) {
+      this.refused = !isPassing(error);
+      throw error;
+    }
   }
 }

@@ -34,7 +34,7 @@ export function Changes({ repository, state, writable, action, onOpenFile }: Cha
     void action.run(async () => {
       if (staged.length === 0) await repository.run("stage_all");
       await repository.run("commit", { message: message.trim() });
-      repository.message.set("");
+      if (repository.message.value === message) repository.message.set("");
     });
   };
   const openButton = ({ path, letter }: ChangedFile): ReactNode => {

@@ -59,6 +59,15 @@ test("a remote branch is listed only if it has no local twin", () => {
   expect(readBranches({ branches }).map(({ fullName }) => fullName)).toEqual(["main", "origin/fix"]);
 });
 
+test("a commit message outlives its panel", async () => {
+  const { workspace } = await openWorkspace();
+  new Repository(workspace).message.set("Fix it");
+  const again = new Repository(workspace);
+  expect(again.message.value).toBe("Fix it");
+  again.message.set("");
+  expect(workspace.storage.keys()).toEqual([]);
+});
+
 test("a failed write is a normal reply: it rejects with git's words, and its state is taken", async () => {
   const { gateway, workspace } = await openWorkspace();
   const repository = new Repository(workspace);

@@ -27,10 +27,15 @@ export type DiffSource = "staged" | "working_tree" | `commit:${string}`;
 /** The repository that holds a workspace. */
 export class Repository {
   readonly status: Watched<GitState> = this.watch("status", {}, readState);
-  /** The next commit's message, as far as it is written. */
-  readonly message = new Store("");
+  /** The next commit's message, as far as it is written. It outlives the page. */
+  readonly message: Store<string>;
 
-  constructor(private readonly workspace: Workspace) {}
+  constructor(private readonly workspace: Workspace) {
+    const { storage, agentId, workdir } = workspace;
+    const key = `commit:${agentId}\0${workdir}`;
+    this.message = new Store(storage.get(key) ?? "");
+    this.message.subscribe((text) => (text ? storage.set(key, text) : storage.remove(key)));
+  }
 
   branches(): Watched<Branch[]> {
     return this.watch("branches", {}, readBranches);

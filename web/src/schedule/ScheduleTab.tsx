@@ -13,7 +13,7 @@ import { useGate } from "../workspace/GateNotice";
 import { formatRun } from "./repeat";
 import { TaskForm } from "./TaskForm";
 import { TaskResults } from "./TaskResults";
-import { applyStep, readFields, type Schedule, type Task } from "./tasks";
+import { applyStep, creation, readFields, type Schedule, type Task, type TaskFields } from "./tasks";
 
 interface ScheduleTabProps {
   schedule: AgentData<Schedule>;
@@ -30,23 +30,19 @@ const LAST_RUN = {
 export function ScheduleTab({ schedule: { value, problem, change }, onLeave }: ScheduleTabProps): ReactNode {
   const workdir = useWorkdir();
   const gateOpen = useGate("terminal");
-  const [editing, setEditing] = useState<{ task?: Task }>();
+  const [editing, setEditing] = useState<{ task?: Task; step(now: Schedule, fields: TaskFields): JsonObject }>();
   const [openId, setOpenId] = useState("");
   if (!value) return <Pending problem={problem} />;
 
   const apply = (op: JsonObject): Promise<void> => change((...to) => applyStep(...to, value, op));
   if (editing) {
-    const { task } = editing;
+    const { task, step } = editing;
     const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
     return (
       <TaskForm
         title={task ? t("Edit task") : t("Add a task")}
         initial={task?.fields ?? readFields({ type: "prompt", cron: "0 0 9 * * *", timeZone, workdir })}
-        onSave={(fields) =>
-          apply(
-            task ? { op: "update", id: task.id, patch: fields } : { op: "create", item: { ...fields, enabled: true } },
-          )
-        }
+        onSave={(fields) => apply(step(value, fields))}
         onClose={() => setEditing(undefined)}
       />
     );
@@ -64,7 +60,7 @@ export function ScheduleTab({ schedule: { value, problem, change }, onLeave }: S
             detail={describe(task)}
             on={task.enabled}
             onSwitch={(enabled) => apply({ op: "update", id: task.id, patch: { enabled } })}
-            onEdit={() => setEditing({ task })}
+            onEdit={() => setEditing({ task, step: (_, patch) => ({ op: "update", id: task.id, patch }) })}
             onRemove={() => apply({ op: "delete", id: task.id })}
             actions={
               <IconButton
@@ -77,7 +73,7 @@ export function ScheduleTab({ schedule: { value, problem, change }, onLeave }: S
           />
         ))}
       </ul>
-      <NewButton label={t("New task")} onClick={() => setEditing({})} />
+      <NewButton label={t("New task")} onClick={() => setEditing({ step: creation(value) })} />
       {!gateOpen && (
         <p className="muted">
           <Sentence

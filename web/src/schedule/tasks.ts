@@ -63,6 +63,17 @@ export async function applyStep(link: Link, agentId: string, { revision }: Sched
   if (status !== "ok") throw new Error(t("The tasks were just changed on another device. Try again."));
 }
 
+/** The steps of one form for a new task. A try whose reply was lost may have made it, and then the next changes that one. */
+export function creation(before: Schedule): (now: Schedule, fields: TaskFields) => JsonObject {
+  const known = new Set(before.tasks.map(({ id }) => id));
+  const tried = new Set<string>();
+  return (now, fields) => {
+    const made = now.tasks.find(({ id, fields: { name } }) => !known.has(id) && tried.has(name.trim()));
+    tried.add(fields.name.trim());
+    return made ? { op: "update", id: made.id, patch: fields } : { op: "create", item: { ...fields, enabled: true } };
+  };
+}
+
 export async function listResults(link: Link, agentId: string, taskId: string): Promise<TaskResult[]> {
   return asObjects((await manageCron(link, agentId, "list_runs", taskId)).runs).map(readResult);
 }

@@ -1,5 +1,5 @@
 import "./settings.css";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import { useAgent } from "../app/context";
 import { EnginesTab } from "../engines/EnginesTab";
 import { t } from "../i18n/t";
@@ -9,6 +9,7 @@ import { ScheduleTab } from "../schedule/ScheduleTab";
 import { readSchedule } from "../schedule/tasks";
 import { SkillsTab } from "../skills/SkillsTab";
 import { listSkills } from "../skills/skills";
+import { Confirm } from "../ui/Confirm";
 import { CopyButton } from "../ui/CopyButton";
 import { Dialog } from "../ui/Dialog";
 import { Tabs } from "../ui/Tabs";
@@ -21,6 +22,9 @@ export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
   const memories = useAgentData(listMemories);
   const schedule = useAgentData(readSchedule);
   const [selected, setSelected] = useState("engines");
+  const typedIn = useRef<HTMLFormElement>(null);
+  const [leaving, setLeaving] = useState<{ go(): void }>();
+  const leave = (go: () => void): void => (typedIn.current?.isConnected ? setLeaving({ go }) : go());
   const tabs = [
     { id: "engines", content: t("Engines"), page: <EnginesTab /> },
     { id: "skills", content: t("Skills"), page: <SkillsTab skills={skills} />, lacking: skills.unsupported },
@@ -35,15 +39,39 @@ export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
   const tab = tabs.find(({ id }) => id === selected) ?? tabs[0];
 
   return (
-    <Dialog title={t("Agent settings")} className="settings" onClose={onClose}>
-      <Tabs label={t("Settings")} className="settings-tabs" tabs={tabs} selected={tab?.id} onSelect={setSelected} />
-      <div key={tab?.id} className="settings-page" role="tabpanel" aria-label={tab?.content}>
+    <Dialog title={t("Agent settings")} className="settings" onClose={() => leave(onClose)}>
+      <Tabs
+        label={t("Settings")}
+        className="settings-tabs"
+        tabs={tabs}
+        selected={tab?.id}
+        onSelect={(id) => id !== tab?.id && leave(() => setSelected(id))}
+      />
+      <div
+        key={tab?.id}
+        className="settings-page"
+        role="tabpanel"
+        aria-label={tab?.content}
+        onInput={({ target }) => {
+          typedIn.current = (target as HTMLInputElement).form;
+        }}
+      >
         {tab?.page}
       </div>
       <div className="agent-id">
         <small>{t("Agent id")}</small> <code>{agent.id}</code>{" "}
         <CopyButton label={t("Copy the agent id")} text={agent.id} />
       </div>
+      {leaving && (
+        <Confirm
+          title={t("Drop your edits?")}
+          verb={t("Drop my edits")}
+          onConfirm={async () => leaving.go()}
+          onClose={() => setLeaving(undefined)}
+        >
+          {t("What you have typed since the last save is lost.")}
+        </Confirm>
+      )}
     </Dialog>
   );
 }

@@ -6,6 +6,7 @@ import { Form, NewButton } from "../settings/Form";
 import { Row } from "../settings/Row";
 import type { AgentData } from "../settings/useAgentData";
 import { asObject, asString, type JsonObject } from "../state/json";
+import { Limiter } from "../state/limiter";
 import { useStore } from "../state/useStore";
 import { Field } from "../ui/Field";
 import { LongField } from "../ui/LongField";
@@ -25,16 +26,21 @@ export function SkillsTab({ skills: { value, problem, change } }: { skills: Agen
   const { agent, settings } = useAgent();
   const choice = useStore(settings.view).skills;
   const [draft, setDraft] = useState<SkillDraft>();
+  const [switches] = useState(() => new Limiter(1));
   if (!value) return <Pending problem={problem} />;
 
   const inUse = skillsInUse(choice, value.skills);
   const manage = (payload: JsonObject): Promise<JsonObject> => change((...to) => manageSkills(...to, payload));
-  const use = (name: string, on: boolean): Promise<void> => {
-    const others = inUse.filter((other) => other !== name);
-    return settings.update({
-      skills: { ...asObject(choice), enabled: true, selected: on ? [...others, name] : others },
+  // Each switch sends the whole list, so it starts from what the one before has left.
+  const use = (name: string, on: boolean): Promise<void> =>
+    switches.run(async () => {
+      await settings.refresh();
+      const latest = settings.view.value.skills;
+      const others = skillsInUse(latest, value.skills).filter((other) => other !== name);
+      await settings.update({
+        skills: { ...asObject(latest), enabled: true, selected: on ? [...others, name] : others },
+      });
     });
-  };
   const edit = async ({ name, description, file }: Skill): Promise<void> => {
     const { body, content } = await manageSkills(link, agent.id, { action: "read", path: file });
     setDraft({ name, description, body: asString(body ?? content), overwrite: true });

@@ -1,4 +1,5 @@
 import { onTestFinished, vi } from "vitest";
+import { memoryStorage } from "../state/storage";
 import { Workspace } from "../workspace/workspace";
 import { ScriptedGateway } from "./gateway";
 
@@ -11,5 +12,5 @@ export async function openWorkspace(
   const gateway = new ScriptedGateway();
   gateway.link.start();
   await gateway.greet();
-  return { gateway, workspace: new Workspace(gateway.link, "agent", workdir) };
+  return { gateway, workspace: new Workspace(gateway.link, "agent", workdir, memoryStorage()) };
 }

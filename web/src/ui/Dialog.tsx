@@ -22,8 +22,14 @@ export function Dialog({ title, className = "", onClose, children }: DialogProps
       if (opener instanceof HTMLElement) opener.focus();
     };
   }, []);
+  // Escape and a phone's Back close it whatever the page does, but its owner may want to ask first.
+  const closed = (): void => {
+    if (dialog.current?.open) return;
+    dialog.current?.showModal();
+    onClose();
+  };
   return (
-    <dialog ref={dialog} className={`dialog ${className}`} aria-label={title} onClose={onClose}>
+    <dialog ref={dialog} className={`dialog ${className}`} aria-label={title} onClose={closed}>
       <div className="dialog-head">
         <h2>{title}</h2>
         <IconButton label={t("Close")} icon={X} onClick={onClose} />

@@ -107,9 +107,9 @@ interface FolderPanelsProps {
 
 /** A panel stays mounted once it has been seen, so that it keeps its place; hidden, it fetches nothing. */
 function FolderPanels({ workdir, shown, onSelect }: FolderPanelsProps): ReactNode {
-  const { link } = useSession();
+  const { link, storage } = useSession();
   const { agent } = useAgent();
-  const [workspace] = useState(() => new Workspace(link, agent.id, workdir));
+  const [workspace] = useState(() => new Workspace(link, agent.id, workdir, storage));
   const [seen, setSeen] = useState<Panel[]>([]);
   const [openPath, setOpenPath] = useState<string>();
   useEffect(() => workspace.start(), [workspace]);

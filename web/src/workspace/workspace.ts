@@ -1,6 +1,7 @@
 import type { Link } from "../link/link";
 import { type AgentAnswer, type AgentReply, type AgentRequest, askAgent } from "../link/requests";
 import { Limiter } from "../state/limiter";
+import type { DeviceStorage } from "../state/storage";
 import type { Signal, Stop } from "../state/store";
 import { type Change, Watch } from "./watch";
 
@@ -18,6 +19,7 @@ export class Workspace {
     readonly link: Link,
     readonly agentId: string,
     readonly workdir: string,
+    readonly storage: DeviceStorage,
   ) {
     this.watch = new Watch(link, agentId, workdir);
     this.changes = this.watch.changes;

@@ -30,6 +30,7 @@ export const settings = {
   "OpenAI-compatible endpoints": "OpenAI 兼容端点",
   "New endpoint": "新建端点",
   "Edit command": "编辑命令",
+  "There is already a command named {name}.": "已有名为 {name} 的命令。",
   "Add a command": "添加命令",
   Command: "命令",
   "It must speak ACP. It runs on the agent's machine, without a shell.":

@@ -20,6 +20,11 @@ export const workspace = {
   "This file cannot be shown": "无法显示此文件",
   "It is not an image that this browser can read.": "此浏览器无法读取这张图片。",
   Revert: "还原",
+  "Drop your edits?": "放弃你的修改？",
+  "What you have typed since the last save is lost.": "上次保存之后输入的内容将会丢失。",
+  "This edit is too large to outlast the page. Save it before you leave.":
+    "这次修改太大，页面关闭后无法保留。请在离开前保存。",
+  "Go on editing {path}": "继续编辑 {path}",
   "This file has changed on the agent's machine since you began to edit it.":
     "在你开始编辑后，代理机器上的这个文件已被更改。",
   "Drop my edits": "放弃我的修改",
