@@ -39,11 +39,18 @@ export function Messages({ follower, prompts, idle, followKey, children }: Messa
   const asking = useMemo(() => ({ agentId, conversationId, runId }), [agentId, conversationId, runId]);
   const sought = useSoughtTurn(follower, transcript.history);
   const turns = visibleTurns(transcript, prompts);
+  const loading = !transcript.history && !transcript.problem;
   const empty = turns.length === 0 && prompts.length === 0;
   return (
     <>
+      {loading && prompts.length === 0 && (
+        <p className="progress">
+          <Spinner /> {t("Loading…")}
+        </p>
+      )}
       <TurnList
         turns={turns}
+        loading={loading}
         idle={idle}
         asking={asking}
         holdUp={holdUp}
@@ -52,11 +59,6 @@ export function Messages({ follower, prompts, idle, followKey, children }: Messa
         onLoadEarlier={transcript.history?.hasEarlier ? () => follower.loadEarlier() : undefined}
       />
       {children}
-      {empty && !transcript.history && !transcript.problem && (
-        <p className="progress">
-          <Spinner /> {t("Loading…")}
-        </p>
-      )}
       {empty && online && <Problem text={transcript.problem} />}
       {empty && !online && <p className="muted">{t("This conversation will show when its agent is back.")}</p>}
     </>

@@ -14,7 +14,8 @@ export function useSoughtTurn(follower: Follower, history: History | undefined):
   useEffect(() => {
     if (!history || wanted?.conversationId !== follower.conversationId) return;
     const turn = history.turns.findLast((each) => hasSnippet(each, wanted.snippet));
-    if (!turn && history.hasEarlier && history.turns.length < MAX_SEARCHED_TURNS) return follower.loadEarlier();
+    const mayGoBack = history.hasEarlier && history.turns.length < MAX_SEARCHED_TURNS && !follower.slow;
+    if (!turn && mayGoBack) return follower.loadEarlier();
     sought.set(undefined);
     if (turn) setFound({ key: turn.key });
   }, [follower, history, wanted]);

@@ -13,6 +13,8 @@ const TURNS_AT_FIRST = 3;
 
 interface TurnListProps extends RunProps {
   turns: Turn[];
+  /** Earlier turns are on their way; they too are drawn a few at a time. */
+  loading?: boolean;
   /** Nothing runs or waits, so the buttons that resend a prompt show. */
   idle?: boolean;
   /** Whenever this changes, the latest turns are drawn again. */
@@ -28,6 +30,7 @@ interface TurnListProps extends RunProps {
 /** Draws a stretch of the turns: the latest, unless the user pages back. */
 export function TurnList({
   turns,
+  loading,
   idle,
   followKey,
   fromStart,
@@ -41,7 +44,7 @@ export function TurnList({
   const lastIndex = paged.followKey === followKey ? turns.findIndex((turn) => turn.key === paged.lastKey) : -1;
   const end = lastIndex < 0 ? turns.length : lastIndex + 1;
   const start = Math.max(0, end - MAX_DRAWN_TURNS);
-  const heldBack = useHeldBack(lastIndex < 0 && !fromStart && !sought ? end - start : 0, TURNS_AT_FIRST, 1);
+  const heldBack = useHeldBack(lastIndex < 0 && !fromStart && !sought && !loading ? end - start : 0, TURNS_AT_FIRST, 1);
   const firstKey = turns[start]?.key;
 
   // Keeps the turn beside the pressed button where it was; not every browser anchors scrolling by itself.

@@ -1,4 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { visibleTurns } from "../chat/visible";
+import type { GatewayEnvelope } from "../gen/patchbay/v2/envelopes_pb";
 import type { JsonObject } from "../state/json";
 import { answerOf, encode, finish, numbered, opening, savedTurn, subscribed, token } from "../testing/events";
 import { ScriptedGateway } from "../testing/gateway";
@@ -71,4 +73,35 @@ test("reads history when a run ends without its content, and again if the agent 
   await gateway.push({ case: "status", value: { agentId: "agent", online: true, sessionId: "s" } });
   await answerHistory(savedTurn("a", "all of it"));
   expect([text(), follower.transcript.value.problem]).toEqual(["all of it", ""]);
+});
+
+/** Lets the request for history go unanswered for a while, loses the link, and returns the size of that request. */
+async function loseHistoryAfter(waitMs: number): Promise<unknown> {
+  const { payload } = gateway.take("agentRequest").payload.value as GatewayEnvelope;
+  await vi.advanceTimersByTimeAsync(waitMs);
+  await gateway.reconnect();
+  await gateway.reply(gateway.take("chatSubscribe"), { case: "chatSubscribed", value: subscribed([], { activity }) });
+  return payload.case === "historyGet" && payload.value.maxMessages;
+}
+
+test.each([
+  ["times out", 30_000, [400, 200, 50, 12, 3, 3]],
+  ["outlasts its link", 20_000, [400, 200, 50, 12, 3, 3]],
+  ["is cut off at once", 100, [400, 400, 400]],
+])("history that %s after %i ms is asked for in the sizes %j", async (_, waitMs, want) => {
+  follower.loadEarlier();
+  const sizes: unknown[] = [];
+  while (sizes.length < want.length) sizes.push(await loseHistoryAfter(waitMs));
+  expect(sizes).toEqual(want);
+});
+
+test("an active run shows before history has come, and an ended one does not", async () => {
+  const opened = new Follower(gateway.link, "agent", "other");
+  opened.start();
+  const events = numbered([...opening("z"), finish("z"), ...opening("a"), token("a", "1")]);
+  await gateway.reply(gateway.take("chatSubscribe"), {
+    case: "chatSubscribed",
+    value: subscribed(events, { activity }),
+  });
+  expect(visibleTurns(opened.transcript.value, []).map(({ runId }) => runId)).toEqual(["a"]);
 });

@@ -1,6 +1,6 @@
 import type { ChatStreamEvent } from "../gen/patchbay/v2/chat_pb";
 import type { ConversationSummary } from "../gen/patchbay/v2/history_pb";
-import { describeError, isPassing } from "../link/errors";
+import { describeError, isPassing, RequestError } from "../link/errors";
 import type { ClientPayload, Link } from "../link/link";
 import { askAgent, askGateway, COMMAND_TIMEOUT_MS, onPush, whenReachable } from "../link/requests";
 import { Refresher } from "../state/refresher";
@@ -19,10 +19,13 @@ export interface Transcript {
 }
 
 const HISTORY_PAGE_MESSAGES = 200;
+const MIN_HISTORY_MESSAGES = 3;
 
 /** Keeps one conversation's transcript current across lost links, resets and restarts. */
 export class Follower {
   readonly transcript = new Store<Transcript>({ stream: EMPTY_STREAM, problem: "" });
+  /** Set once the link has proved too slow for the history that was asked for. */
+  slow = false;
 
   private readonly subscription = new Refresher(() => this.subscribe());
   private readonly history = new Refresher(() => this.fetchHistory());
@@ -34,6 +37,8 @@ export class Follower {
   /** Rises when the cursor is voided, so that a seq from before is not compared with one from after. */
   private generation = 0;
   private maxMessages = HISTORY_PAGE_MESSAGES;
+  /** The `maxMessages` of the last request that was answered. */
+  private loadedMessages = Infinity;
 
   constructor(
     private readonly link: Link,
@@ -65,7 +70,7 @@ export class Follower {
   }
 
   loadEarlier(): void {
-    this.maxMessages += HISTORY_PAGE_MESSAGES;
+    this.maxMessages += Math.min(this.maxMessages, HISTORY_PAGE_MESSAGES);
     this.history.demand();
   }
 
@@ -149,19 +154,31 @@ export class Follower {
     if (!this.options.withHistory) return "done";
     const { generation, conversationId, maxMessages } = this;
     const asOfSeq = this.transcript.value.stream.seq;
+    const askedAt = Date.now();
     try {
       const request = { case: "historyGet", value: { conversationId, maxMessages } } as const;
       const reply = await askAgent(this.link, this.agentId, request, "historyGetResp");
+      this.loadedMessages = maxMessages;
       if (generation !== this.generation) return "done";
       const turns = readHistory(reply.messagesJson, this.transcript.value.history?.turns);
       const history = { turns, hasEarlier: reply.hasMore, asOfSeq };
       this.transcript.patch({ history, summary: reply.conversation, problem: "" });
       return "done";
     } catch (error) {
+      // A long frame holds up heartbeats and replies, so the link may be given up before the request times out.
+      const unanswered = error instanceof RequestError && error.source === "unanswered";
+      if (unanswered && Date.now() - askedAt >= COMMAND_TIMEOUT_MS) this.askForFewerThan(maxMessages);
       if (!this.link.live) return "done";
       this.transcript.patch({ problem: describeError(error) });
       return isPassing(error) ? "retry" : "done";
     }
+  }
+
+  /** History comes as one frame, so what was too much for the link once would be so again. */
+  private askForFewerThan(failed: number): void {
+    const quarter = Math.max(MIN_HISTORY_MESSAGES, Math.floor(failed / 4));
+    this.maxMessages = this.loadedMessages < failed ? this.loadedMessages : quarter;
+    this.slow = true;
   }
 
   private get stopped(): boolean {
