@@ -149,3 +149,16 @@ test("tells a refusal by the gateway from one by the agent and from no answer", 
   await gateway.close();
   expect(await lost).toMatchObject({ source: "unanswered" });
 });
+
+test("a link is kept while its backlog shrinks, and replaced once that stands still", async () => {
+  await gateway.greet();
+  gateway.unsentBytes = 500_000;
+  gateway.link.check();
+  for (let step = 0; step < 6; step++) {
+    gateway.unsentBytes -= 64_000;
+    await vi.advanceTimersByTimeAsync(10_000);
+  }
+  expect([state(), gateway.dials]).toEqual(["live", 1]);
+  await vi.advanceTimersByTimeAsync(12_000);
+  expect([state(), gateway.dials]).toEqual(["retrying", 2]);
+});

@@ -23,6 +23,10 @@ const REQUEST_TIMEOUT_MS = 30_000;
 const PROBE_TIMEOUT_MS = 2_000;
 /** A link that answers sooner than this costs no second socket. */
 const SPARE_DELAY_MS = 100;
+/** 64 kbit/s. A request's timeout grows by the time that it takes to send at this rate. */
+const SLOW_UPLINK_BYTES_PER_SECOND = 8 * 1024;
+/** Browsers hand a backlog to the network in large steps, so a working link can seem to stand still this long. */
+const BACKLOG_STALL_MS = 10_000;
 const FIRST_REDIAL_MS = 250;
 const LAST_REDIAL_MS = 5_000;
 /** A link that ends sooner keeps the backoff, so a gateway that hangs up at once is not hammered. */
@@ -116,14 +120,19 @@ export class Link {
           t("The gateway takes requests of at most {maxFrameBytes} bytes.", { maxFrameBytes: this.maxFrameBytes }),
         );
       }
+      const sendingMs = Math.floor((this.unsentBytes + bytes.length) / SLOW_UPLINK_BYTES_PER_SECOND) * 1000;
       const timer = setTimeout(() => {
         this.pending.delete(requestId);
         reject(new RequestError("unanswered", t("No answer came in time.")));
         this.check();
-      }, timeoutMs);
+      }, timeoutMs + sendingMs);
       this.pending.set(requestId, { resolve, reject, timer });
       if (!aheadId) this.socket?.send(bytes);
     });
+  }
+
+  private get unsentBytes(): number {
+    return this.socket?.unsent() ?? 0;
   }
 
   private claimSentAhead(agentId: string, payload: ClientPayload): string | undefined {
@@ -230,13 +239,22 @@ export class Link {
   private probe(): void {
     if (this.probeId) return;
     this.probeId = `probe${++this.requestCount}`;
-    this.setTimer(SPARE_DELAY_MS, () => {
-      this.spare = this.open();
-      this.doubted.set(true);
-      this.setTimer(PROBE_TIMEOUT_MS - SPARE_DELAY_MS, () => this.replace());
-    });
     // The protocol has no ping for browsers; any answer to this will do.
     this.socket?.send(encode(this.probeId, "", { case: "chatActivities", value: {} }));
+    this.awaitProbe();
+  }
+
+  /** The probe waits behind whatever is still being sent, so a backlog that shrinks is a sign of life too. */
+  private awaitProbe(): void {
+    const backlog = this.unsentBytes;
+    if (backlog < SLOW_UPLINK_BYTES_PER_SECOND) this.setTimer(SPARE_DELAY_MS, () => this.doubt());
+    else this.setTimer(BACKLOG_STALL_MS, () => (this.unsentBytes < backlog ? this.awaitProbe() : this.doubt()));
+  }
+
+  private doubt(): void {
+    this.spare = this.open();
+    this.doubted.set(true);
+    this.setTimer(PROBE_TIMEOUT_MS - SPARE_DELAY_MS, () => this.replace());
   }
 
   private endDoubt(): void {

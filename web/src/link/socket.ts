@@ -6,6 +6,8 @@ export interface SocketEvents {
 
 export interface Socket {
   send(bytes: Uint8Array<ArrayBuffer>): void;
+  /** The bytes that the network has not taken yet. */
+  unsent(): number;
   /** No event follows a close. */
   close(): void;
 }
@@ -26,6 +28,7 @@ export function dialGateway(pageUrl: string, path = "ws/v2"): Dial {
     };
     return {
       send: (bytes) => socket.send(bytes),
+      unsent: () => socket.bufferedAmount,
       close() {
         socket.onopen = socket.onclose = socket.onmessage = null;
         socket.close();

@@ -155,3 +155,14 @@ describe("a prompt at the gateway", () => {
     expect(outbox.prompts.value).toMatchObject([{ stage: "refused" }]);
   });
 });
+
+test("a long prompt is given the time that a slow uplink needs, and is sent once", async () => {
+  outbox.add({ ...draft, text: "x".repeat(MAX_PROMPT_BYTES) });
+  const command = gateway.take("chatCommand");
+  for (let beat = 0; beat < 4; beat++) {
+    await vi.advanceTimersByTimeAsync(15_000);
+    await gateway.push({ case: "ping", value: {} });
+  }
+  await accept(command);
+  expect([outbox.prompts.value[0]?.stage, gateway.dials, gateway.has("chatCommand")]).toEqual(["gateway", 1, false]);
+});

@@ -12,6 +12,8 @@ type ServerPayload = MessageInitShape<typeof WebServerFrameSchema>["payload"];
 export class ScriptedGateway {
   readonly link = new Link((events) => this.dial(events), "secret");
   dials = 0;
+  /** What each socket reports as not yet taken by the network. */
+  unsentBytes = 0;
   /** Those that the page has not closed, oldest first. */
   sockets: SocketEvents[] = [];
   private events: SocketEvents | undefined;
@@ -29,6 +31,7 @@ export class ScriptedGateway {
         this.inbox.push(frame);
         this.senders.set(frame, events);
       },
+      unsent: () => this.unsentBytes,
       close: () => {
         this.sockets = this.sockets.filter((open) => open !== events);
         this.events = this.sockets.at(-1);
