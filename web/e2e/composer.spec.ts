@@ -1,3 +1,4 @@
+import { Chat } from "./support/chat";
 import { DESK_ENGINE } from "./support/desk";
 import { expect, test } from "./support/test";
 
@@ -36,6 +37,14 @@ test("queued messages are edited and removed, and a draft survives a reload @pho
   await page.reload();
   await expect(chat.composer).toHaveValue("half a thought");
   await expect(chat.prompts).toHaveText(["one", "two, edited"]);
+
+  const otherTab = new Chat(await page.context().newPage());
+  await otherTab.page.goto(page.url());
+  await otherTab.composer.fill("a whole thought");
+  await expect(chat.composer).toHaveValue("a whole thought");
+  await otherTab.button("Send").click();
+  await expect(chat.composer).toHaveValue("");
+  await otherTab.page.close();
 });
 
 test("the engine's commands, modes, plan and token use show @phone", async ({ patchbay, chat, page }) => {

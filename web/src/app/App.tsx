@@ -76,20 +76,25 @@ interface SignedInProps {
 
 function SignedIn({ token, storage, onSignOut }: SignedInProps): ReactNode {
   const session = useMemo(() => new Session(location.href, token, storage), [token, storage]);
-  const { link, outbox, directory } = session;
+  const { link, outbox, drafts, directory } = session;
   const status = useStore(link.status);
   const agents = useStore(directory.agents);
 
   useEffect(() => {
-    const reloadOutbox = (): void => outbox.reload();
-    window.addEventListener("storage", reloadOutbox);
+    const readStorage = (): void => {
+      outbox.reload();
+      drafts.reload();
+    };
+    window.addEventListener("storage", readStorage);
     return stopAll(
-      () => window.removeEventListener("storage", reloadOutbox),
+      () => window.removeEventListener("storage", readStorage),
+      // A frozen tab may have missed that event.
+      onWake(readStorage),
       link.whenLive(() => storage.set(TOKEN_KEY, token)),
       onWake(() => link.check()),
       session.start(),
     );
-  }, [session, link, outbox, storage, token]);
+  }, [session, link, outbox, drafts, storage, token]);
 
   useEffect(() => {
     if (status.state === "refused") onSignOut(status.reason);

@@ -86,3 +86,35 @@ test.each([
 ])("an upload answered with %i %s fails with the reason", (status, body, want) => {
   expect(() => readUploadReply(status, body)).toThrow(want);
 });
+
+test("a draft follows another tab's, and is gone once that tab has sent it", async () => {
+  const { draft, uploads, load } = setUp();
+  const otherTab = load();
+  const other = otherTab.of("agent", "");
+  draft.write("look");
+  draft.attach([file()], "/");
+  uploads[0]?.resolve(STAGED);
+  await vi.waitFor(() => expect(stagedFiles(draft.content.value)).toHaveLength(1));
+  otherTab.reload();
+  expect(other.content.value).toMatchObject({ text: "look", files: [{ attachment: STAGED }] });
+  draft.clear();
+  otherTab.reload();
+  expect(other.empty).toBe(true);
+});
+
+test("another tab's typing and this tab's upload leave each other alone", () => {
+  const { draft, drafts, uploads, load } = setUp();
+  draft.attach([file()], "/");
+  load().of("agent", "").write("typed there");
+  uploads[0]?.onProgress(0.5);
+  drafts.reload();
+  expect(draft.content.value).toMatchObject({ text: "typed there", files: [{ state: "uploading" }] });
+});
+
+test("another tab does not replace a text that only this tab has", () => {
+  const { draft, drafts, load } = setUp();
+  draft.write("x".repeat(MAX_STORED_LENGTH + 1));
+  load().of("agent", "").write("typed there");
+  drafts.reload();
+  expect(draft.content.value.text).toHaveLength(MAX_STORED_LENGTH + 1);
+});

@@ -38,8 +38,12 @@ export function isSendable({ text, files }: DraftContent): boolean {
 
 /** A half-written message. Its text and staged files survive a reload. */
 export class Draft {
-  readonly content: Store<DraftContent>;
+  readonly content = new Store<DraftContent>({ text: "", files: [] });
+  /** True while the text is too long for storage, or storage has refused the draft. */
+  readonly unsaved = new Store(false);
 
+  /** What storage held when this tab last read or wrote it. */
+  private stored = "";
   private readonly transfers = new Map<string, AbortController>();
   private readonly limiter = new Limiter(MAX_PARALLEL_UPLOADS);
 
@@ -49,15 +53,32 @@ export class Draft {
     private readonly agentId: string,
     private key: string,
   ) {
-    const stored = asObject(parseJson(storage.get(key) ?? ""));
-    const files = readAttachments(stored.files).map(
-      (attachment): DraftFile => ({ id: randomId(), name: attachment.fileName, state: "staged", attachment }),
-    );
-    this.content = new Store({ text: asString(stored.text), files });
+    this.reload();
   }
 
   get empty(): boolean {
     return this.content.value.text === "" && this.content.value.files.length === 0;
+  }
+
+  /** Takes over what another tab has stored, but keeps whatever only this tab has. */
+  reload(): void {
+    const json = this.storage.get(this.key) ?? "";
+    if (json === this.stored) return;
+    this.stored = json;
+    if (this.unsaved.value) return;
+    const stored = asObject(parseJson(json));
+    const { files } = this.content.value;
+    const staged = readAttachments(stored.files).map(
+      (attachment): DraftFile =>
+        files.find((file) => file.state === "staged" && file.attachment.absolutePath === attachment.absolutePath) ?? {
+          id: randomId(),
+          name: attachment.fileName,
+          state: "staged",
+          attachment,
+        },
+    );
+    const unstaged = files.filter((file) => file.state !== "staged");
+    this.content.set({ text: asString(stored.text), files: [...staged, ...unstaged] });
   }
 
   write(text: string): void {
@@ -93,6 +114,7 @@ export class Draft {
   moveTo(key: string): void {
     this.storage.remove(this.key);
     this.key = key;
+    this.stored = this.storage.get(key) ?? "";
     this.change({});
   }
 
@@ -122,9 +144,19 @@ export class Draft {
   private change(change: Partial<DraftContent>): void {
     this.content.patch(change);
     const { text } = this.content.value;
-    const kept = { text: text.length > MAX_STORED_LENGTH ? "" : text, files: stagedFiles(this.content.value) };
-    if (kept.text || kept.files.length > 0) this.storage.set(this.key, JSON.stringify(kept));
-    else this.storage.remove(this.key);
+    const tooLong = text.length > MAX_STORED_LENGTH;
+    const kept = { text: tooLong ? "" : text, files: stagedFiles(this.content.value) };
+    const saved = this.save(kept.text || kept.files.length > 0 ? JSON.stringify(kept) : "");
+    this.unsaved.set(tooLong || !saved);
+  }
+
+  private save(json: string): boolean {
+    // An upload's progress must not write old text over what another tab has just typed.
+    if (json === this.stored) return true;
+    if (!json) this.storage.remove(this.key);
+    else if (!this.storage.set(this.key, json)) return false;
+    this.stored = json;
+    return true;
   }
 }
 
@@ -142,6 +174,11 @@ export class Drafts {
     const draft = this.drafts.get(key) ?? new Draft(this.storage, this.upload, agentId, key);
     this.drafts.set(key, draft);
     return draft;
+  }
+
+  /** Reads storage again; call it when another tab has written. */
+  reload(): void {
+    for (const draft of this.drafts.values()) draft.reload();
   }
 
   /** Moves what was written while a new conversation had no id yet into that conversation. */
