@@ -45,6 +45,9 @@ test("queued messages are edited and removed, and a draft survives a reload @pho
   await otherTab.button("Send").click();
   await expect(chat.composer).toHaveValue("");
   await otherTab.page.close();
+
+  await chat.composer.fill("word ".repeat(14_000));
+  await expect(page.getByText("This draft does not fit")).toBeVisible();
 });
 
 test("the engine's commands, modes, plan and token use show @phone", async ({ patchbay, chat, page }) => {

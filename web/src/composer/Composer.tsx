@@ -1,5 +1,5 @@
 import "./composer.css";
-import { ArrowUp, Square } from "lucide-react";
+import { ArrowUp, CircleAlert, Square } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useAgent, useSession } from "../app/context";
 import { ModelPicker, type ModelSelection } from "../engines/ModelPicker";
@@ -33,6 +33,7 @@ export function Composer({ conversationId, models, offer, held, onSend, onStop }
   const draft = useSession().drafts.of(useAgent().agent.id, conversationId);
   const workdir = useWorkdir();
   const content = useStoreNow(draft.content);
+  const unsaved = useStoreNow(draft.unsaved);
   const [problem, setProblem] = useState("");
   const stopping = useAction();
   const sendable = !held && isSendable(content);
@@ -59,6 +60,14 @@ export function Composer({ conversationId, models, offer, held, onSend, onStop }
   return (
     <>
       <Problem text={problem || (onStop ? stopping.problem : "")} />
+      {unsaved && (
+        <p className="notice" role="status">
+          <CircleAlert />
+          <span>
+            {t("This draft does not fit in the browser's storage. It is lost if the page is closed or reloaded.")}
+          </span>
+        </p>
+      )}
       <div className={dragging ? "composer dragging" : "composer"}>
         <DraftFiles
           files={content.files}

@@ -53,11 +53,13 @@ test("text and staged files survive a reload, and follow a new conversation to i
   expect(storage.keys()).toEqual([]);
 });
 
-test("a long text is kept out of storage", () => {
+test("a long text is kept out of storage, and the draft says so", () => {
   const { draft, storage } = setUp();
   draft.write("short");
   draft.write("x".repeat(MAX_STORED_LENGTH + 1));
-  expect(storage.keys()).toEqual([]);
+  expect([storage.keys(), draft.unsaved.value]).toEqual([[], true]);
+  draft.write("short again");
+  expect(draft.unsaved.value).toBe(false);
 });
 
 test("removing a file ends its upload, and it stays removed", async () => {

@@ -88,6 +88,8 @@ export const conversations = {
   "Saved on this device. {note}": "已保存在本设备。{note}",
   "Sending…": "正在发送…",
   "At the gateway.": "已到达网关。",
+  "This draft does not fit in the browser's storage. It is lost if the page is closed or reloaded.":
+    "浏览器存储放不下此草稿。关闭或重新加载页面后它会丢失。",
   "Not delivered": "未送达",
   "{count} messages are already waiting on this device. Discard some first.":
     "本设备上已有 {count} 条消息在等待。请先丢弃一些。",
