@@ -48,6 +48,8 @@ test("queued messages are edited and removed, and a draft survives a reload @pho
 
   await chat.composer.fill("word ".repeat(14_000));
   await expect(page.getByText("This draft does not fit")).toBeVisible();
+  await chat.openNew();
+  expect(await page.evaluate(() => dispatchEvent(new Event("beforeunload", { cancelable: true })))).toBe(false);
 });
 
 test("the engine's commands, modes, plan and token use show @phone", async ({ patchbay, chat, page }) => {

@@ -85,8 +85,14 @@ function SignedIn({ token, storage, onSignOut }: SignedInProps): ReactNode {
       outbox.reload();
       drafts.reload();
     };
+    // This also holds back the reload for a new release.
+    const guardDrafts = (event: Event): void => {
+      if (drafts.atRisk) event.preventDefault();
+    };
     window.addEventListener("storage", readStorage);
+    window.addEventListener("beforeunload", guardDrafts);
     return stopAll(
+      () => window.removeEventListener("beforeunload", guardDrafts),
       () => window.removeEventListener("storage", readStorage),
       // A frozen tab may have missed that event.
       onWake(readStorage),

@@ -120,3 +120,20 @@ test("another tab does not replace a text that only this tab has", () => {
   drafts.reload();
   expect(draft.content.value.text).toHaveLength(MAX_STORED_LENGTH + 1);
 });
+
+test("drafts are at risk while any has an upload, a long text or a write that failed", async () => {
+  const { draft, drafts, uploads, storage } = setUp();
+  drafts.of("agent", "other").write("stored");
+  expect(drafts.atRisk).toBe(false);
+  draft.attach([file()], "/");
+  expect(drafts.atRisk).toBe(true);
+  uploads[0]?.resolve(STAGED);
+  await vi.waitFor(() => expect(drafts.atRisk).toBe(false));
+  draft.write("x".repeat(MAX_STORED_LENGTH + 1));
+  expect(drafts.atRisk).toBe(true);
+  draft.clear();
+  expect(drafts.atRisk).toBe(false);
+  vi.spyOn(storage, "set").mockReturnValueOnce(false);
+  draft.write("no room");
+  expect(drafts.atRisk).toBe(true);
+});

@@ -60,6 +60,11 @@ export class Draft {
     return this.content.value.text === "" && this.content.value.files.length === 0;
   }
 
+  /** Whether a reload would lose some of it. */
+  get atRisk(): boolean {
+    return this.unsaved.value || this.content.value.files.some((file) => file.state !== "staged");
+  }
+
   /** Takes over what another tab has stored, but keeps whatever only this tab has. */
   reload(): void {
     const json = this.storage.get(this.key) ?? "";
@@ -174,6 +179,10 @@ export class Drafts {
     const draft = this.drafts.get(key) ?? new Draft(this.storage, this.upload, agentId, key);
     this.drafts.set(key, draft);
     return draft;
+  }
+
+  get atRisk(): boolean {
+    return [...this.drafts.values()].some((draft) => draft.atRisk);
   }
 
   /** Reads storage again; call it when another tab has written. */
