@@ -17,6 +17,11 @@ export function serves(agent: Agent, addition: "SEARCH" | "ENGINES"): boolean {
   return agent.capabilities?.includes(`PATCHBAY_${addition}_V1`) ?? false;
 }
 
+/** Whether it is Patchbay's own agent, whose limits the page knows. */
+export function isOwnAgent(agent: Agent): boolean {
+  return Boolean(agent.capabilities?.length);
+}
+
 /** The agents that the gateway knows, and which of their conversations have a run. */
 export class Directory {
   /** Undefined until the gateway has listed them. */

@@ -14,7 +14,7 @@ import { useAction } from "../ui/useAction";
 import type { Attachment } from "../uploads/attachment";
 import { AttachButton, DraftFiles } from "../uploads/DraftFiles";
 import { useDroppedFiles } from "../uploads/useDroppedFiles";
-import { isSendable, stagedFiles } from "./draft";
+import { isSendable, maxFileBytes, stagedFiles } from "./draft";
 import { PromptInput } from "./PromptInput";
 
 interface ComposerProps {
@@ -30,7 +30,8 @@ interface ComposerProps {
 }
 
 export function Composer({ conversationId, models, offer, held, onSend, onStop }: ComposerProps): ReactNode {
-  const draft = useSession().drafts.of(useAgent().agent.id, conversationId);
+  const { agent } = useAgent();
+  const draft = useSession().drafts.of(agent.id, conversationId);
   const workdir = useWorkdir();
   const content = useStoreNow(draft.content);
   const unsaved = useStoreNow(draft.unsaved);
@@ -53,7 +54,7 @@ export function Composer({ conversationId, models, offer, held, onSend, onStop }
       draft.clear();
     });
   };
-  const attach = (files: File[]): void => attempt(() => draft.attach(files, workdir));
+  const attach = (files: File[]): void => attempt(() => draft.attach(files, workdir, maxFileBytes(agent)));
   const dragging = useDroppedFiles(attach);
   const placeholder = onStop ? t("Add a message to the queue…") : t("Send a message…");
 
@@ -71,7 +72,7 @@ export function Composer({ conversationId, models, offer, held, onSend, onStop }
       <div className={dragging ? "composer dragging" : "composer"}>
         <DraftFiles
           files={content.files}
-          onRetry={(id) => draft.retry(id, workdir)}
+          onRetry={(id) => draft.retry(id, workdir, maxFileBytes(agent))}
           onRemove={(id) => draft.detach(id)}
         />
         <PromptInput

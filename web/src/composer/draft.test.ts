@@ -2,7 +2,7 @@ import { expect, test, vi } from "vitest";
 import { memoryStorage } from "../state/storage";
 import type { Attachment } from "../uploads/attachment";
 import { readUploadReply, type UploadRequest } from "../uploads/upload";
-import { Drafts, isSendable, MAX_FILE_BYTES, MAX_FILES, MAX_STORED_LENGTH, stagedFiles } from "./draft";
+import { Drafts, isSendable, MAX_FILES, MAX_STORED_LENGTH, maxFileBytes, stagedFiles } from "./draft";
 
 const STAGED: Attachment = {
   relativePath: "uploads/1/a",
@@ -72,12 +72,23 @@ test("removing a file ends its upload, and it stays removed", async () => {
   expect(draft.content.value.files.map(({ name }) => name)).toEqual(["a", "third"]);
 });
 
-test("too many or too large files are refused before any byte is sent", () => {
+test("too many files are refused before any byte is sent", () => {
   const { draft, uploads } = setUp();
   expect(() => draft.attach(Array(MAX_FILES + 1).fill(file()), "/")).toThrow("9 files at most");
-  draft.attach([{ name: "big", size: MAX_FILE_BYTES + 1 } as File], "/");
-  expect(draft.content.value.files).toMatchObject([{ state: "failed" }]);
   expect(uploads).toEqual([]);
+});
+
+test.each([
+  [[], 60],
+  [["PATCHBAY_SEARCH_V1"], 32],
+])("an agent with the capabilities %j is sent no byte of a file over %i MiB", (capabilities, mib) => {
+  const { draft, uploads } = setUp();
+  const limit = maxFileBytes({ id: "agent", name: "", online: true, capabilities });
+  const sized = (name: string, size: number) => ({ name, size }) as File;
+  draft.attach([sized("over", mib * 2 ** 20 + 1), sized("fits", mib * 2 ** 20)], "/", limit);
+  draft.retry(draft.content.value.files[0]?.id ?? "", "/", limit);
+  expect(draft.content.value.files[0]).toMatchObject({ state: "failed", problem: `It is over ${mib} MiB.` });
+  expect(uploads.map(({ file }) => file.name)).toEqual(["fits"]);
 });
 
 test.each([

@@ -1,3 +1,4 @@
+import { type Agent, isOwnAgent } from "../agents/directory";
 import { t } from "../i18n/t";
 import { describeError } from "../link/errors";
 import { randomId } from "../state/id";
@@ -10,7 +11,9 @@ import type { Upload } from "../uploads/upload";
 
 export const MAX_FILES = 9;
 /** The most that the gateway passes on as one attachment. */
-export const MAX_FILE_BYTES = 60 * 1024 * 1024;
+const MAX_FILE_BYTES = 60 * 1024 * 1024;
+/** Patchbay's own agent skips a larger file, but only after all of it has arrived. */
+const MAX_OWN_AGENT_FILE_BYTES = 32 * 1024 * 1024;
 /** A longer text lasts only as long as the page, which leaves the browser's storage to the outbox. */
 export const MAX_STORED_LENGTH = 64 * 1024;
 /** A browser has six connections to a host, and the page needs some for itself. */
@@ -25,6 +28,10 @@ export type DraftFile = { id: string; name: string } & (
 export interface DraftContent {
   text: string;
   files: DraftFile[];
+}
+
+export function maxFileBytes(agent: Agent): number {
+  return isOwnAgent(agent) ? MAX_OWN_AGENT_FILE_BYTES : MAX_FILE_BYTES;
 }
 
 export function stagedFiles({ files }: DraftContent): Attachment[] {
@@ -95,20 +102,20 @@ export class Draft {
   }
 
   /** Starts uploading. Throws, with a message for the user, if the files are too many. */
-  attach(sources: File[], workdir: string): void {
+  attach(sources: File[], workdir: string, maxBytes = MAX_FILE_BYTES): void {
     if (this.content.value.files.length + sources.length > MAX_FILES) {
       throw new Error(t("A message can carry {count} files at most.", { count: MAX_FILES }));
     }
     for (const source of sources) {
       const file: DraftFile = { id: randomId(), name: source.name, state: "uploading", progress: 0, source };
       this.change({ files: [...this.content.value.files, file] });
-      void this.transfer(file.id, source, workdir);
+      void this.transfer(file.id, source, workdir, maxBytes);
     }
   }
 
-  retry(id: string, workdir: string): void {
+  retry(id: string, workdir: string, maxBytes = MAX_FILE_BYTES): void {
     const file = this.content.value.files.find((candidate) => candidate.id === id);
-    if (file?.state === "failed") void this.transfer(id, file.source, workdir);
+    if (file?.state === "failed") void this.transfer(id, file.source, workdir, maxBytes);
   }
 
   detach(id: string): void {
@@ -123,7 +130,7 @@ export class Draft {
     this.change({});
   }
 
-  private async transfer(id: string, source: File, workdir: string): Promise<void> {
+  private async transfer(id: string, source: File, workdir: string, maxBytes: number): Promise<void> {
     const known = { id, name: source.name, source };
     const update = (next: DraftFile): void =>
       this.change({ files: this.content.value.files.map((file) => (file.id === id ? next : file)) });
@@ -132,8 +139,7 @@ export class Draft {
     this.transfers.set(id, owner);
     onProgress(0);
     try {
-      if (source.size > MAX_FILE_BYTES)
-        throw new Error(t("It is over {size} MiB.", { size: MAX_FILE_BYTES / 1024 / 1024 }));
+      if (source.size > maxBytes) throw new Error(t("It is over {size} MiB.", { size: maxBytes / 1024 / 1024 }));
       const attachment = await this.limiter.run(() => {
         owner.signal.throwIfAborted();
         return this.upload({ agentId: this.agentId, workdir, file: source, signal: owner.signal, onProgress });
