@@ -1,4 +1,5 @@
-import { type ReactNode, useEffect } from "react";
+import { type ReactNode, useEffect, useState } from "react";
+import { isOwnAgent } from "../agents/directory";
 import { useAgent, useSession } from "../app/context";
 import { PromptEditor } from "../composer/PromptEditor";
 import { t } from "../i18n/t";
@@ -13,7 +14,13 @@ interface QueueEditorProps {
 /** Edits a prompt that is out of its queue meanwhile. */
 export function QueueEditor({ conversationId, edit, onClose }: QueueEditorProps): ReactNode {
   const { queues } = useSession();
-  const agentId = useAgent().agent.id;
+  const { agent } = useAgent();
+  const agentId = agent.id;
+  const leased = isOwnAgent(agent);
+  const [gone, setGone] = useState(false);
+  useEffect(() => {
+    if (leased) return queues.holdEdit(agentId, conversationId, edit.itemId, () => setGone(true));
+  }, [queues, agentId, conversationId, edit, leased]);
   useEffect(() => {
     // Failing is harmless: the prompt is back already, or the agent puts it back when the edit lapses.
     const putBack = (): void => void queues.endEdit(agentId, conversationId, edit).catch(() => undefined);
@@ -26,7 +33,7 @@ export function QueueEditor({ conversationId, edit, onClose }: QueueEditorProps)
   return (
     <PromptEditor
       initial={edit.text}
-      hint={t("It does not start while you edit it.")}
+      hint={gone ? t("This is no longer waiting.") : t("It does not start while you edit it.")}
       verb={t("Save")}
       onSend={(text) => queues.endEdit(agentId, conversationId, edit, text)}
       onClose={onClose}

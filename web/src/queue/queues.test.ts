@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { openWorkspace } from "../testing/workspace";
 import { Queues } from "./queues";
 
@@ -33,4 +33,28 @@ test("an answer never replaces a push that has overtaken it", async () => {
   await push("a", "b");
   await answer("a");
   expect(shown()).toEqual(["a", "b"]);
+});
+
+test("an edit is renewed each minute and on each new link, until it ends", async () => {
+  const { gateway } = await openWorkspace();
+  const onGone = vi.fn();
+  const stop = new Queues(gateway.link).holdEdit("agent", "c", "item", onGone);
+  const renewed = (errorCode = "") =>
+    gateway.answer({ case: "chatQueueResp", value: { accepted: !errorCode, errorCode } });
+  const passMinute = async (): Promise<void> => {
+    for (let beat = 0; beat < 4; beat++) {
+      await vi.advanceTimersByTimeAsync(15_000);
+      await gateway.push({ case: "ping", value: {} });
+    }
+  };
+  await renewed();
+  await passMinute();
+  expect((await renewed()).value).toMatchObject({ action: "edit_begin", conversationId: "c", itemId: "item" });
+  expect(onGone).not.toHaveBeenCalled();
+  await gateway.reconnect();
+  await renewed("not_found");
+  expect(onGone).toHaveBeenCalledOnce();
+  stop();
+  await passMinute();
+  expect(gateway.has("agentRequest")).toBe(false);
 });

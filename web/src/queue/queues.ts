@@ -3,7 +3,7 @@ import type { ChatQueueRequestSchema, ChatQueueResponse } from "../gen/patchbay/
 import { t } from "../i18n/t";
 import { RequestError } from "../link/errors";
 import type { Link } from "../link/link";
-import { askAgent, COMMAND_TIMEOUT_MS, onPush } from "../link/requests";
+import { askAgent, COMMAND_TIMEOUT_MS, onPush, whenReachable } from "../link/requests";
 import { asObject, asObjects, asString, parseJson } from "../state/json";
 import { type Stop, Store, stopAll } from "../state/store";
 
@@ -23,6 +23,8 @@ type QueueAction = MessageInitShape<typeof ChatQueueRequestSchema>;
 const NO_ITEMS: QueueItem[] = [];
 /** The gateway's copy comes once, so later pushes are the agent's own. */
 const MAX_ASKS = 2;
+/** Patchbay's agent puts a prompt back five minutes after the last `edit_begin`. */
+const RENEW_EDIT_MS = 60_000;
 
 /** The prompts that wait on each agent for their turn. */
 export class Queues {
@@ -70,6 +72,19 @@ export class Queues {
     const item = asObject(parseJson(itemJson));
     const text = asString(asObject(parseJson(asString(item.draftJson))).text);
     return { itemId, text, uploadedFilesJson: asString(item.uploadedFilesJson) };
+  }
+
+  /** Keeps it out until this is stopped. After a long time without a link it may be gone all the same. */
+  holdEdit(agentId: string, conversationId: string, itemId: string, onGone: () => void): Stop {
+    const renew = (): void => {
+      const request = { case: "chatQueue", value: { action: "edit_begin", conversationId, itemId } } as const;
+      askAgent(this.link, agentId, request, "chatQueueResp").then(
+        ({ errorCode }) => errorCode === "not_found" && onGone(),
+        () => undefined, // The next minute or link tries again.
+      );
+    };
+    const timer = setInterval(renew, RENEW_EDIT_MS);
+    return stopAll(whenReachable(this.link, agentId, renew), () => clearInterval(timer));
   }
 
   /** Puts it back, with a new text or unchanged. */
