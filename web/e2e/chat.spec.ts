@@ -123,6 +123,9 @@ test("a prompt that the agent refuses is kept, and can be edited and sent", asyn
   await expect(page.getByRole("combobox", { name: "Model" })).toHaveText("large");
   await chat.button("Edit").click();
   await page.getByRole("textbox", { name: "Edited message" }).fill("for the new one");
+  await page.reload();
+  await expect(page.getByRole("textbox", { name: "Edited message" })).toHaveValue("for the new one");
+  await expect(page.getByRole("combobox", { name: "Model" })).toHaveText("large");
   await chat.button("Resend").click();
   const completion = await model.next();
   expect([completion.request.model, completion.prompts]).toEqual(["large", ["for the new one"]]);

@@ -23,9 +23,16 @@ test("queued messages are edited and removed, and a draft survives a reload @pho
   const editor = page.getByRole("textbox", { name: "Edited message" });
   await chat.button("Edit queued message").click();
   await expect(editor).toHaveValue(long);
+  await editor.fill("dropped");
   await chat.button("Cancel").click();
   await chat.button("Edit queued message").click();
+  await expect(editor).toHaveValue(long);
   await editor.fill("two, edited");
+  await chat.openNew();
+  await expect(editor).toBeHidden();
+  await page.goBack();
+  await chat.button("Edit queued message").click();
+  await expect(editor).toHaveValue("two, edited");
   first.end("Done.");
   await expect(chat.button("Stop")).toBeHidden();
   await chat.button("Save").click();

@@ -48,6 +48,11 @@ test("one inbox takes two machines' approvals and questions, through a killed ga
   await expect(chat.button("Send answer")).toBeDisabled();
   await page.getByRole("radio", { name: "Production" }).check();
   await page.getByRole("textbox", { name: "Your answer" }).fill("周五上线");
+  await section(page, "Needs your answer").getByRole("link").click();
+  await expect(chat.composer).toBeVisible();
+  await expect(page.getByRole("textbox", { name: "Your answer" })).toHaveValue("周五上线");
+  await page.goBack();
+  await expect(section(page, "Needs your answer")).toBeVisible();
   await chat.button("Send answer").click();
   await expect(atDesk.answers).toContainText('{"note":"周五上线","target":"live"}');
   await expect(section(desk, "Question from the agent")).toBeHidden();

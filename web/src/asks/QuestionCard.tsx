@@ -3,6 +3,8 @@ import { MessageCircleQuestion } from "lucide-react";
 import { type ReactNode, useId, useState } from "react";
 import { t } from "../i18n/t";
 import { useScope } from "../signin/Needs";
+import { parseJson } from "../state/json";
+import { forget, keep, kept } from "../state/kept";
 import { revealHidden } from "../tools/arguments";
 import type { ToolPart } from "../transcript/turn";
 import { Field } from "../ui/Field";
@@ -12,11 +14,19 @@ import { type Choice, MAX_ANSWER_LENGTH, NO_CHOICE, type Question, readQuestions
 
 /** Puts an agent's questions to the user. It goes away when the stream says so, whichever device answered. */
 export default function QuestionCard({ tool }: { tool: ToolPart }): ReactNode {
-  const [delivery, give] = useAnswer(tool.id);
-  const [choices, setChoices] = useState<ReadonlyMap<string, Choice>>(new Map());
+  const { key, delivery, give } = useAnswer(tool.id);
+  const [choices, setChoices] = useState(() => keptChoices(key));
   const questions = readQuestions(tool.args);
   const request = toAnswers(questions, choices);
   const locked = !useScope("approvals") || (delivery !== undefined && delivery.state !== "refused");
+  const choose = (questionId: string, choice: Choice): void => {
+    const next = new Map(choices).set(questionId, choice);
+    keep(key, JSON.stringify([...next]));
+    setChoices(next);
+  };
+  const send = async (): Promise<void> => {
+    if (await give({ action: "tool_answer", request })) forget(key);
+  };
   return (
     <section className="approval" aria-label={t("Question from the agent")}>
       <h2>
@@ -28,21 +38,20 @@ export default function QuestionCard({ tool }: { tool: ToolPart }): ReactNode {
           question={question}
           choice={choices.get(question.id) ?? NO_CHOICE}
           locked={locked}
-          onChoice={(choice) => setChoices(new Map(choices).set(question.id, choice))}
+          onChoice={(choice) => choose(question.id, choice)}
         />
       ))}
       <AnswerFoot delivery={delivery}>
-        <button
-          type="button"
-          className="button primary"
-          disabled={!request}
-          onClick={() => give({ action: "tool_answer", request })}
-        >
+        <button type="button" className="button primary" disabled={!request} onClick={send}>
           {t("Send answer")}
         </button>
       </AnswerFoot>
     </section>
   );
+}
+
+function keptChoices(key: string): ReadonlyMap<string, Choice> {
+  return new Map(parseJson(kept(key) ?? "[]") as [string, Choice][]);
 }
 
 interface AskedProps {

@@ -5,6 +5,7 @@ import { PromptEditor } from "../composer/PromptEditor";
 import type { ModelChoice } from "../engines/providers";
 import { t } from "../i18n/t";
 import { DormantFoot } from "../inbox/Dormant";
+import { kept } from "../state/kept";
 import { useStore } from "../state/useStore";
 import { Problem } from "../ui/Problem";
 import { useAction } from "../ui/useAction";
@@ -17,7 +18,7 @@ export function PendingPrompt({ prompt, model }: { prompt: Prompt; model: ModelC
   const { outbox, link, inbox } = useSession();
   const live = useStore(link.status).state === "live";
   const entry = entryOf(useStore(inbox.view).entries, prompt);
-  const [editing, setEditing] = useState(false);
+  const [editing, setEditing] = useState(() => kept(prompt.id) !== undefined);
   const action = useAction();
   const retry = (text: string): void => outbox.retry(prompt.id, { text, model: model ?? prompt.model });
   const discard = (
@@ -27,7 +28,8 @@ export function PendingPrompt({ prompt, model }: { prompt: Prompt; model: ModelC
   );
   const note = live ? prompt.note : t("It will be sent when the connection is back.");
 
-  if (editing) return <PromptEditor initial={prompt.text} onSend={retry} onClose={() => setEditing(false)} />;
+  if (editing)
+    return <PromptEditor id={prompt.id} initial={prompt.text} onSend={retry} onClose={() => setEditing(false)} />;
   return (
     <div className="prompt">
       {prompt.files?.length ? <SentFiles files={prompt.files} /> : null}

@@ -32,6 +32,7 @@ export function QueueEditor({ conversationId, edit, onClose }: QueueEditorProps)
   }, [queues, agentId, conversationId, edit]);
   return (
     <PromptEditor
+      id={edit.itemId}
       initial={edit.text}
       hint={gone ? t("This is no longer waiting.") : t("It does not start while you edit it.")}
       verb={t("Save")}

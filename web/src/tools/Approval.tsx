@@ -10,7 +10,7 @@ type Decision = "approve" | "approve_session" | "deny";
 
 /** Asks about one call. It goes away when the stream says so, whichever device answered. */
 export function Approval({ tool }: { tool: ToolPart }): ReactNode {
-  const [delivery, give] = useAnswer(tool.id);
+  const { delivery, give } = useAnswer(tool.id);
   const button = (decision: Decision, label: string, look: string, title?: string): ReactNode => (
     <button
       type="button"

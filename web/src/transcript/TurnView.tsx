@@ -4,6 +4,7 @@ import type { Asking } from "../asks/answers";
 import { AskingContext } from "../asks/context";
 import { PromptEditor } from "../composer/PromptEditor";
 import { t } from "../i18n/t";
+import { kept } from "../state/kept";
 import { CopyButton } from "../ui/CopyButton";
 import { IconButton } from "../ui/IconButton";
 import { Problem } from "../ui/Problem";
@@ -47,12 +48,14 @@ export const TurnView = memo(function TurnView({ turn, last, sought, asking, hol
 
 function SentPrompt({ turn, last }: TurnProps): ReactNode {
   const { resend, visitor } = use(TurnActionsContext);
-  const [editing, setEditing] = useState(false);
+  const [editing, setEditing] = useState(() => kept(turn.messageId) !== undefined);
   const { ref, prompt, files } = turn;
   if (editing && resend && ref) {
     const send = (text: string): void => resend(ref, text, files);
     const hint = t("Replaces this message and all after it. Files are not rolled back.");
-    return <PromptEditor initial={prompt} hint={hint} onSend={send} onClose={() => setEditing(false)} />;
+    return (
+      <PromptEditor id={turn.messageId} initial={prompt} hint={hint} onSend={send} onClose={() => setEditing(false)} />
+    );
   }
   return (
     <div className="prompt">
