@@ -181,3 +181,36 @@ test("a finished turn is left untouched by the next run", async ({ patchbay, mod
   await chat.expectIdle();
   expect(await changes.evaluate(({ count, answer }) => [count, answer.isConnected])).toEqual([0, true]);
 });
+
+test("a prompt for a conversation that has not loaded keeps that conversation's model", async ({
+  patchbay,
+  model,
+  network,
+  chat,
+  page,
+  context,
+}) => {
+  const { signInUrl } = await patchbay.up();
+  const desk = new Chat(await context.newPage());
+  await desk.page.goto(signInUrl);
+  await desk.addEndpoint(model.url);
+  await desk.button("Agent settings").click();
+  await desk.button("Edit 127.0.0.1").click();
+  await desk.page.getByLabel("Models", { exact: true }).fill("small, large");
+  await desk.button("Save endpoint").click();
+  await expect(desk.button("New endpoint")).toBeVisible();
+  await desk.page.reload();
+  await page.goto(await network.reach(signInUrl));
+  await page.getByRole("combobox", { name: "Model" }).selectOption("small");
+  network.cut();
+
+  await desk.page.getByRole("combobox", { name: "Model" }).selectOption("large");
+  await desk.send("one");
+  (await model.next()).end("Done.");
+  await desk.expectAnswer("Done.");
+  await page.evaluate((hash) => location.assign(hash), new URL(desk.page.url()).hash);
+  await expect(page.getByRole("heading", { name: "Conversation", exact: true })).toBeVisible();
+  await chat.send("two");
+  network.restore();
+  expect((await model.next()).request.model).toBe("large");
+});

@@ -53,8 +53,10 @@ export function ConversationPage({ conversationId }: { conversationId: string })
   const summary = useStore(conversations.listing).items?.find(({ id }) => id === conversationId) ?? fetchedSummary;
   const prompts = useStore(outbox.prompts).filter((p) => p.agentId === agentId && p.conversationId === conversationId);
   const models = useModelSelection(summary?.selectedModelJson);
-  const model = models.choice;
   const offer = useOffer(models, summary);
+  // Without the summary the choice is a guess, which the agent would save. Given none, it keeps the conversation's.
+  // A mode belongs to the engine that was shown with it.
+  const model = summary || models.picked || offer.picked ? models.choice : undefined;
   useSeeing((entry) => entry.agentId === agentId && entry.conversationId === conversationId);
   const canChat = useScope("write");
   const idle = !running && prompts.every((prompt) => prompt.stage === "refused");

@@ -10,6 +10,8 @@ import { chooseModel, type ModelChoice, type Provider } from "./providers";
 export interface ModelSelection {
   providers: Provider[];
   choice: ModelChoice | undefined;
+  /** Whether the user has picked on this page. */
+  picked: boolean;
   /** Takes {customProviderId, model} as JSON. */
   pick(json: string): void;
 }
@@ -32,6 +34,7 @@ export function useModelSelection(conversationModelJson = ""): ModelSelection {
     return {
       providers,
       choice: chooseModel(providers, ...wishes, view.defaultModel),
+      picked: picked !== "",
       pick(json) {
         storage.set(key, json);
         setPicked(json);
