@@ -135,8 +135,18 @@ test("tokens and agents are managed from a phone @phone", async ({ patchbay, cha
   await expect(page.getByText("There are no tokens yet.")).toBeVisible();
   expect(await status("api/status")).toBe(401);
 
+  await chat.openNew();
+  await chat.send("for the cellar");
+  await expect(page.getByText("Waits at the gateway")).toBeVisible();
+  await (await chat.sidebar()).getByRole("link", { name: "Devices and access" }).click();
   await page.getByRole("link", { name: "Agents" }).click();
   await chat.button("Remove Cellar").click();
   await chat.button("Remove").click();
   await expect(agents).toHaveCount(0);
+  const stranded = (await chat.sidebar()).getByRole("region", { name: "Unsent, for a removed agent" });
+  await expect(stranded.getByRole("listitem")).toHaveText(["for the cellar"]);
+  await expect(stranded.getByRole("button", { name: "Copy message" })).toBeVisible();
+  await expectAccessible(page, "a removed agent's prompts");
+  await stranded.getByRole("button", { name: "Discard" }).click();
+  await expect(stranded).toBeHidden();
 });

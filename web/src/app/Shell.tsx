@@ -14,6 +14,7 @@ import { FolderChoice } from "../folders/choice";
 import { FolderButton, FolderDialog } from "../folders/FolderButton";
 import { t } from "../i18n/t";
 import { InboxLink } from "../inbox/InboxLink";
+import { StrandedList } from "../outbox/UnsentList";
 import { PaletteButton, PaletteSlot } from "../palette/PaletteSlot";
 import { Needs, useScope } from "../signin/Needs";
 import { stopAll } from "../state/store";
@@ -53,16 +54,19 @@ export function Shell({ agents, onSignOut }: ShellProps): ReactNode {
     return (
       <Layout
         sidebar={
-          <div className="sidebar-foot">
-            {route.page && (
-              <a className="nav-item" href="#/">
-                {t("Connect an agent")}
-              </a>
-            )}
-            <AccessLink />
-            <PaletteButton />
-            <SignOut onClick={onSignOut} />
-          </div>
+          <>
+            <StrandedList agents={agents} />
+            <div className="sidebar-foot">
+              {route.page && (
+                <a className="nav-item" href="#/">
+                  {t("Connect an agent")}
+                </a>
+              )}
+              <AccessLink />
+              <PaletteButton />
+              <SignOut onClick={onSignOut} />
+            </div>
+          </>
         }
       >
         {route.page ? (
@@ -119,6 +123,7 @@ function AgentShell({ agent, agents, route, onSignOut }: AgentShellProps): React
         {canChat ? <SquarePen /> : <Eye />} {canChat ? t("New chat") : t("Follow the latest")}
       </a>
       <ConversationList currentId={route.conversationId} />
+      <StrandedList agents={agents} />
       <div className="sidebar-foot">
         <Needs scope="admin">
           <button type="button" className="nav-item" onClick={() => setInSettings(true)}>

@@ -1,9 +1,13 @@
-import { CircleAlert, Clock } from "lucide-react";
+import "./outbox.css";
+import { CircleAlert, Clock, X } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Agent } from "../agents/directory";
 import { useAgent, useSession } from "../app/context";
 import { routeHash } from "../app/route";
 import { t } from "../i18n/t";
 import { useStore } from "../state/useStore";
+import { CopyButton } from "../ui/CopyButton";
+import { IconButton } from "../ui/IconButton";
 
 const PREVIEW_LENGTH = 80;
 
@@ -27,5 +31,28 @@ export function UnsentList(): ReactNode {
         ))}
       </ul>
     </div>
+  );
+}
+
+/** The unsent prompts of agents that the gateway no longer lists. They have no page, but fill the outbox. */
+export function StrandedList({ agents }: { agents: Agent[] }): ReactNode {
+  const { outbox } = useSession();
+  const stranded = useStore(outbox.prompts).filter(
+    ({ agentId, stage, waiting }) => (stage !== "gateway" || waiting) && !agents.some(({ id }) => id === agentId),
+  );
+  if (stranded.length === 0) return null;
+  return (
+    <section className="stranded" aria-label={t("Unsent, for a removed agent")}>
+      <h2>{t("Unsent, for a removed agent")}</h2>
+      <ul>
+        {stranded.map(({ id, text, files }) => (
+          <li key={id}>
+            <span className="truncate">{text.slice(0, PREVIEW_LENGTH) || files?.[0]?.fileName}</span>
+            {text && <CopyButton label={t("Copy message")} text={text} />}
+            <IconButton className="small" label={t("Discard")} icon={X} onClick={() => outbox.remove(id)} />
+          </li>
+        ))}
+      </ul>
+    </section>
   );
 }

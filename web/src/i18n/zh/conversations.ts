@@ -90,6 +90,8 @@ export const conversations = {
   "At the gateway.": "已到达网关。",
   "This draft does not fit in the browser's storage. It is lost if the page is closed or reloaded.":
     "浏览器存储放不下此草稿。关闭或重新加载页面后它会丢失。",
+  "Unsent, for a removed agent": "未发送（代理已移除）",
+  "Copy message": "复制消息",
   "Not delivered": "未送达",
   "{count} messages are already waiting on this device. Discard some first.":
     "本设备上已有 {count} 条消息在等待。请先丢弃一些。",
