@@ -11,7 +11,7 @@ const AccessPage = lazy(() => import("../access/AccessPage"));
 
 /** A page that belongs to no one agent. */
 export function GatewayPage({ page }: { page: PageName }): ReactNode {
-  return <Lazy>{page === "inbox" ? <InboxPage /> : <AccessPage page={page} />}</Lazy>;
+  return <Lazy key={page}>{page === "inbox" ? <InboxPage /> : <AccessPage page={page} />}</Lazy>;
 }
 
 export function AccessLink(): ReactNode {

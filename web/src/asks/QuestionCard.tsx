@@ -13,7 +13,7 @@ import { useAnswer } from "./context";
 import { type Choice, MAX_ANSWER_LENGTH, NO_CHOICE, type Question, readQuestions, toAnswers } from "./questions";
 
 /** Puts an agent's questions to the user. It goes away when the stream says so, whichever device answered. */
-export default function QuestionCard({ tool }: { tool: ToolPart }): ReactNode {
+export function QuestionCard({ tool }: { tool: ToolPart }): ReactNode {
   const { key, delivery, give } = useAnswer(tool.id);
   const [choices, setChoices] = useState(() => keptChoices(key));
   const questions = readQuestions(tool.args);

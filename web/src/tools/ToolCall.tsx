@@ -1,17 +1,15 @@
 import "./tools.css";
 import { Check, FilePen, FileText, type LucideIcon, Minus, Search, SquareTerminal, Wrench, X } from "lucide-react";
-import { lazy, type ReactNode } from "react";
+import type { ReactNode } from "react";
+import { QuestionCard } from "../asks/QuestionCard";
 import { t } from "../i18n/t";
 import { awaitsAnswers, awaitsApproval, type ToolPart } from "../transcript/turn";
 import { Disclosure } from "../ui/Disclosure";
-import { Lazy } from "../ui/Lazy";
 import { Scrollable } from "../ui/Scrollable";
 import { Spinner } from "../ui/Spinner";
 import { Approval } from "./Approval";
 import { headline } from "./arguments";
 import { CallDetails } from "./CallDetails";
-
-const QuestionCard = lazy(() => import("../asks/QuestionCard"));
 
 const ICONS = new Map<string, LucideIcon>([
   ["Bash", SquareTerminal],
@@ -30,12 +28,7 @@ interface ToolCallProps {
 
 export function ToolCall({ tool, active }: ToolCallProps): ReactNode {
   if (active && awaitsApproval(tool)) return <Approval tool={tool} />;
-  if (active && awaitsAnswers(tool))
-    return (
-      <Lazy>
-        <QuestionCard tool={tool} />
-      </Lazy>
-    );
+  if (active && awaitsAnswers(tool)) return <QuestionCard tool={tool} />;
   const { name, args, result } = tool;
   const Icon = ICONS.get(name) ?? Wrench;
   const summary = (
