@@ -11,6 +11,7 @@ type Definitions = Map<string, Definition>;
 
 const SYNTAX = { extensions: [gfm()], mdastExtensions: [gfmFromMarkdown()] };
 const TAGS = { paragraph: "p", blockquote: "blockquote", emphasis: "em", strong: "strong", delete: "del" };
+const HOLDS_BLOCKS = new Set(["root", "blockquote", "listItem", "footnoteDefinition"]);
 
 /** Anything else, relative addresses included, would act on this page or its gateway. */
 const LINKABLE = /^(https?:\/\/|mailto:)/i;
@@ -27,7 +28,13 @@ function definitionsIn(node: Nodes): Definition[] {
 }
 
 function inside(parent: Parents, definitions: Definitions): ReactNode[] {
-  return parent.children.map((child) => draw(child, definitions));
+  return parent.children.map((child) => drawIn(parent, child, definitions));
+}
+
+/** The parser gives a block of HTML and a tag within a line the same type. */
+function drawIn(parent: Parents, node: Nodes, definitions: Definitions): ReactNode {
+  if (node.type === "html" && HOLDS_BLOCKS.has(parent.type)) return <p className="unparsed">{node.value}</p>;
+  return draw(node, definitions);
 }
 
 function draw(node: Nodes, definitions: Definitions): ReactNode {
@@ -90,13 +97,14 @@ function list({ ordered, start, spread, children }: List, definitions: Definitio
   return ordered ? createElement("ol", { start: start ?? undefined }, ...items) : createElement("ul", null, ...items);
 }
 
-function item({ checked, children }: ListItem, loose: boolean, definitions: Definitions): ReactNode {
+function item(node: ListItem, loose: boolean, definitions: Definitions): ReactNode {
+  const { checked, children } = node;
   const task = typeof checked === "boolean";
   const box = task && <input type="checkbox" checked={checked} disabled aria-label={t(checked ? "Done" : "To do")} />;
   const blocks = children.map((child, index) =>
     child.type === "paragraph"
       ? createElement(loose ? "p" : Fragment, null, index === 0 && box, ...inside(child, definitions))
-      : draw(child, definitions),
+      : drawIn(node, child, definitions),
   );
   return createElement("li", { className: task ? "task-list-item" : undefined }, ...blocks);
 }
