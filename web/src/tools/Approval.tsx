@@ -4,6 +4,7 @@ import { AnswerFoot } from "../asks/AnswerFoot";
 import { useAnswer } from "../asks/context";
 import { t } from "../i18n/t";
 import type { ToolPart } from "../transcript/turn";
+import { revealHidden } from "./arguments";
 import { CallDetails } from "./CallDetails";
 
 type Decision = "approve" | "approve_session" | "deny";
@@ -11,6 +12,7 @@ type Decision = "approve" | "approve_session" | "deny";
 /** Asks about one call. It goes away when the stream says so, whichever device answered. */
 export function Approval({ tool }: { tool: ToolPart }): ReactNode {
   const { delivery, give } = useAnswer(tool.id);
+  const name = revealHidden(tool.name);
   const button = (decision: Decision, label: string, look: string, title?: string): ReactNode => (
     <button
       type="button"
@@ -23,9 +25,9 @@ export function Approval({ tool }: { tool: ToolPart }): ReactNode {
     </button>
   );
   return (
-    <section className="approval" aria-label={t("Approval for {tool}", { tool: tool.name })}>
+    <section className="approval" aria-label={t("Approval for {tool}", { tool: name })}>
       <h2>
-        <ShieldQuestion /> <span>{t("Allow {tool}?", { tool: tool.name })}</span>
+        <ShieldQuestion /> <span>{t("Allow {tool}?", { tool: name })}</span>
       </h2>
       <CallDetails args={tool.args} />
       <AnswerFoot delivery={delivery}>
@@ -33,7 +35,7 @@ export function Approval({ tool }: { tool: ToolPart }): ReactNode {
           "approve_session",
           t("Always allow"),
           "always",
-          t("Allow every {tool} call in this conversation", { tool: tool.name }),
+          t("Allow every {tool} call in this conversation", { tool: name }),
         )}
         {button("deny", t("Deny"), "")}
         {button("approve", t("Approve"), "primary")}

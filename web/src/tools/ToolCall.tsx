@@ -8,7 +8,7 @@ import { Disclosure } from "../ui/Disclosure";
 import { Scrollable } from "../ui/Scrollable";
 import { Spinner } from "../ui/Spinner";
 import { Approval } from "./Approval";
-import { headline } from "./arguments";
+import { headline, revealHidden } from "./arguments";
 import { CallDetails } from "./CallDetails";
 
 const ICONS = new Map<string, LucideIcon>([
@@ -34,7 +34,7 @@ export function ToolCall({ tool, active }: ToolCallProps): ReactNode {
   const summary = (
     <>
       <Icon />
-      <strong className="truncate">{name}</strong>
+      <strong className="truncate">{revealHidden(name)}</strong>
       <code className="truncate">{headline(args)}</code>
       <ToolState tool={tool} active={active} />
     </>

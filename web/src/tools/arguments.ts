@@ -34,7 +34,7 @@ export function viewCall(args: JsonObject): CallView {
 /** The one argument that says most about a call. */
 export function headline(args: JsonObject): string {
   const found = HEADLINE_ARGUMENTS.map((name) => asString(args[name])).find(Boolean) ?? "";
-  return found.slice(0, MAX_HEADLINE_LENGTH);
+  return revealHidden(found.slice(0, MAX_HEADLINE_LENGTH));
 }
 
 /** Spells out control and text-direction characters, with which a command could look like another. */

@@ -1,6 +1,12 @@
-import { expect, test } from "vitest";
+import { createElement } from "react";
+import { renderToStaticMarkup } from "react-dom/server";
+import { expect, test, vi } from "vitest";
 import { revealHidden, viewCall } from "./arguments";
 import { diffBlocks, patchBlocks } from "./diff";
+import { ToolCall } from "./ToolCall";
+
+vi.mock("../asks/context", () => ({ useAnswer: () => ({}) }));
+vi.mock("../asks/AnswerFoot", () => ({ AnswerFoot: () => null }));
 
 test("every argument but the protocol's markers is shown somewhere", () => {
   const view = viewCall({
@@ -36,4 +42,15 @@ test("a ready-made diff keeps every line", () => {
 
 test("characters that would disguise a command are spelled out", () => {
   expect(revealHidden("a\u202Eb\rc\td\r\né")).toBe("a\\u{202e}b\\u{d}c\td\r\né");
+});
+
+test.each([
+  ["row", false],
+  ["approval", true],
+])("a call's %s spells out what is hidden in its name and command", (_, pending) => {
+  const args = { command: "ls \u202e", __toolApprovalPending: pending };
+  const tool = { kind: "tool", round: 1, id: "1", name: "Bash\u202e", args } as const;
+  const html = renderToStaticMarkup(createElement(ToolCall, { tool, active: true }));
+  expect(html).toContain("Bash\\u{202e}");
+  expect(html).not.toContain("\u202e");
 });
