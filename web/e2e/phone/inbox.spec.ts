@@ -107,3 +107,16 @@ test("prompts for a sleeping machine wait at the gateway, and run in order with 
   await expect(page.getByRole("alert")).toHaveCount(0);
   expect(model.completions).toHaveLength(4);
 });
+
+test.describe(() => {
+  test.use({ serviceWorkers: "block" });
+
+  test("the inbox opens although another page could not be fetched @phone", async ({ patchbay, chat, page }) => {
+    await page.route("**/AccessPage-*.js", (route) => route.abort());
+    await page.goto((await patchbay.up(SCRIPTED_ENGINE)).signInUrl);
+    await (await chat.sidebar()).getByRole("link", { name: "Devices and access" }).click();
+    await expect(page.getByText("This part of the page could not be loaded.")).toBeVisible();
+    await page.evaluate(() => location.assign("#/inbox"));
+    await expect(page.getByText("Nothing needs you")).toBeVisible();
+  });
+});
