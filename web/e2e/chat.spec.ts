@@ -123,6 +123,9 @@ test("a prompt that the agent refuses is kept, and can be edited and sent", asyn
   await expect(page.getByRole("combobox", { name: "Model" })).toHaveText("large");
   await chat.button("Edit").click();
   await page.getByRole("textbox", { name: "Edited message" }).fill("for the new one");
+  await page.reload();
+  await expect(page.getByRole("textbox", { name: "Edited message" })).toHaveValue("for the new one");
+  await expect(page.getByRole("combobox", { name: "Model" })).toHaveText("large");
   await chat.button("Resend").click();
   const completion = await model.next();
   expect([completion.request.model, completion.prompts]).toEqual(["large", ["for the new one"]]);
@@ -177,4 +180,37 @@ test("a finished turn is left untouched by the next run", async ({ patchbay, mod
   await expect(chat.answers.last()).toContainText("199 end");
   await chat.expectIdle();
   expect(await changes.evaluate(({ count, answer }) => [count, answer.isConnected])).toEqual([0, true]);
+});
+
+test("a prompt for a conversation that has not loaded keeps that conversation's model", async ({
+  patchbay,
+  model,
+  network,
+  chat,
+  page,
+  context,
+}) => {
+  const { signInUrl } = await patchbay.up();
+  const desk = new Chat(await context.newPage());
+  await desk.page.goto(signInUrl);
+  await desk.addEndpoint(model.url);
+  await desk.button("Agent settings").click();
+  await desk.button("Edit 127.0.0.1").click();
+  await desk.page.getByLabel("Models", { exact: true }).fill("small, large");
+  await desk.button("Save endpoint").click();
+  await expect(desk.button("New endpoint")).toBeVisible();
+  await desk.page.reload();
+  await page.goto(await network.reach(signInUrl));
+  await page.getByRole("combobox", { name: "Model" }).selectOption("small");
+  network.cut();
+
+  await desk.page.getByRole("combobox", { name: "Model" }).selectOption("large");
+  await desk.send("one");
+  (await model.next()).end("Done.");
+  await desk.expectAnswer("Done.");
+  await page.evaluate((hash) => location.assign(hash), new URL(desk.page.url()).hash);
+  await expect(page.getByRole("heading", { name: "Conversation", exact: true })).toBeVisible();
+  await chat.send("two");
+  network.restore();
+  expect((await model.next()).request.model).toBe("large");
 });

@@ -1,3 +1,4 @@
+import { Chat } from "./support/chat";
 import { DESK_ENGINE } from "./support/desk";
 import { expect, test } from "./support/test";
 
@@ -22,9 +23,16 @@ test("queued messages are edited and removed, and a draft survives a reload @pho
   const editor = page.getByRole("textbox", { name: "Edited message" });
   await chat.button("Edit queued message").click();
   await expect(editor).toHaveValue(long);
+  await editor.fill("dropped");
   await chat.button("Cancel").click();
   await chat.button("Edit queued message").click();
+  await expect(editor).toHaveValue(long);
   await editor.fill("two, edited");
+  await chat.openNew();
+  await expect(editor).toBeHidden();
+  await page.goBack();
+  await chat.button("Edit queued message").click();
+  await expect(editor).toHaveValue("two, edited");
   first.end("Done.");
   await expect(chat.button("Stop")).toBeHidden();
   await chat.button("Save").click();
@@ -36,6 +44,19 @@ test("queued messages are edited and removed, and a draft survives a reload @pho
   await page.reload();
   await expect(chat.composer).toHaveValue("half a thought");
   await expect(chat.prompts).toHaveText(["one", "two, edited"]);
+
+  const otherTab = new Chat(await page.context().newPage());
+  await otherTab.page.goto(page.url());
+  await otherTab.composer.fill("a whole thought");
+  await expect(chat.composer).toHaveValue("a whole thought");
+  await otherTab.button("Send").click();
+  await expect(chat.composer).toHaveValue("");
+  await otherTab.page.close();
+
+  await chat.composer.fill("word ".repeat(14_000));
+  await expect(page.getByText("This draft does not fit")).toBeVisible();
+  await chat.openNew();
+  expect(await page.evaluate(() => dispatchEvent(new Event("beforeunload", { cancelable: true })))).toBe(false);
 });
 
 test("the engine's commands, modes, plan and token use show @phone", async ({ patchbay, chat, page }) => {

@@ -48,6 +48,11 @@ test("one inbox takes two machines' approvals and questions, through a killed ga
   await expect(chat.button("Send answer")).toBeDisabled();
   await page.getByRole("radio", { name: "Production" }).check();
   await page.getByRole("textbox", { name: "Your answer" }).fill("周五上线");
+  await section(page, "Needs your answer").getByRole("link").click();
+  await expect(chat.composer).toBeVisible();
+  await expect(page.getByRole("textbox", { name: "Your answer" })).toHaveValue("周五上线");
+  await page.goBack();
+  await expect(section(page, "Needs your answer")).toBeVisible();
   await chat.button("Send answer").click();
   await expect(atDesk.answers).toContainText('{"note":"周五上线","target":"live"}');
   await expect(section(desk, "Question from the agent")).toBeHidden();
@@ -101,4 +106,17 @@ test("prompts for a sleeping machine wait at the gateway, and run in order with 
   await expect(chat.prompts).toHaveText(["zero", "one", "two", "three"]);
   await expect(page.getByRole("alert")).toHaveCount(0);
   expect(model.completions).toHaveLength(4);
+});
+
+test.describe(() => {
+  test.use({ serviceWorkers: "block" });
+
+  test("the inbox opens although another page could not be fetched @phone", async ({ patchbay, chat, page }) => {
+    await page.route("**/AccessPage-*.js", (route) => route.abort());
+    await page.goto((await patchbay.up(SCRIPTED_ENGINE)).signInUrl);
+    await (await chat.sidebar()).getByRole("link", { name: "Devices and access" }).click();
+    await expect(page.getByText("This part of the page could not be loaded.")).toBeVisible();
+    await page.evaluate(() => location.assign("#/inbox"));
+    await expect(page.getByText("Nothing needs you")).toBeVisible();
+  });
 });

@@ -76,20 +76,31 @@ interface SignedInProps {
 
 function SignedIn({ token, storage, onSignOut }: SignedInProps): ReactNode {
   const session = useMemo(() => new Session(location.href, token, storage), [token, storage]);
-  const { link, outbox, directory } = session;
+  const { link, outbox, drafts, directory } = session;
   const status = useStore(link.status);
   const agents = useStore(directory.agents);
 
   useEffect(() => {
-    const reloadOutbox = (): void => outbox.reload();
-    window.addEventListener("storage", reloadOutbox);
+    const readStorage = (): void => {
+      outbox.reload();
+      drafts.reload();
+    };
+    // This also holds back the reload for a new release.
+    const guardDrafts = (event: Event): void => {
+      if (drafts.atRisk) event.preventDefault();
+    };
+    window.addEventListener("storage", readStorage);
+    window.addEventListener("beforeunload", guardDrafts);
     return stopAll(
-      () => window.removeEventListener("storage", reloadOutbox),
+      () => window.removeEventListener("beforeunload", guardDrafts),
+      () => window.removeEventListener("storage", readStorage),
+      // A frozen tab may have missed that event.
+      onWake(readStorage),
       link.whenLive(() => storage.set(TOKEN_KEY, token)),
       onWake(() => link.check()),
       session.start(),
     );
-  }, [session, link, outbox, storage, token]);
+  }, [session, link, outbox, drafts, storage, token]);
 
   useEffect(() => {
     if (status.state === "refused") onSignOut(status.reason);

@@ -1,5 +1,5 @@
 import "./composer.css";
-import { ArrowUp, Square } from "lucide-react";
+import { ArrowUp, CircleAlert, Square } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useAgent, useSession } from "../app/context";
 import { ModelPicker, type ModelSelection } from "../engines/ModelPicker";
@@ -14,7 +14,7 @@ import { useAction } from "../ui/useAction";
 import type { Attachment } from "../uploads/attachment";
 import { AttachButton, DraftFiles } from "../uploads/DraftFiles";
 import { useDroppedFiles } from "../uploads/useDroppedFiles";
-import { isSendable, stagedFiles } from "./draft";
+import { isSendable, maxFileBytes, stagedFiles } from "./draft";
 import { PromptInput } from "./PromptInput";
 
 interface ComposerProps {
@@ -30,9 +30,11 @@ interface ComposerProps {
 }
 
 export function Composer({ conversationId, models, offer, held, onSend, onStop }: ComposerProps): ReactNode {
-  const draft = useSession().drafts.of(useAgent().agent.id, conversationId);
+  const { agent } = useAgent();
+  const draft = useSession().drafts.of(agent.id, conversationId);
   const workdir = useWorkdir();
   const content = useStoreNow(draft.content);
+  const unsaved = useStoreNow(draft.unsaved);
   const [problem, setProblem] = useState("");
   const stopping = useAction();
   const sendable = !held && isSendable(content);
@@ -52,17 +54,25 @@ export function Composer({ conversationId, models, offer, held, onSend, onStop }
       draft.clear();
     });
   };
-  const attach = (files: File[]): void => attempt(() => draft.attach(files, workdir));
+  const attach = (files: File[]): void => attempt(() => draft.attach(files, workdir, maxFileBytes(agent)));
   const dragging = useDroppedFiles(attach);
   const placeholder = onStop ? t("Add a message to the queue…") : t("Send a message…");
 
   return (
     <>
       <Problem text={problem || (onStop ? stopping.problem : "")} />
+      {unsaved && (
+        <p className="notice" role="status">
+          <CircleAlert />
+          <span>
+            {t("This draft does not fit in the browser's storage. It is lost if the page is closed or reloaded.")}
+          </span>
+        </p>
+      )}
       <div className={dragging ? "composer dragging" : "composer"}>
         <DraftFiles
           files={content.files}
-          onRetry={(id) => draft.retry(id, workdir)}
+          onRetry={(id) => draft.retry(id, workdir, maxFileBytes(agent))}
           onRemove={(id) => draft.detach(id)}
         />
         <PromptInput

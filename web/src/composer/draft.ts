@@ -1,3 +1,4 @@
+import { type Agent, isOwnAgent } from "../agents/directory";
 import { t } from "../i18n/t";
 import { describeError } from "../link/errors";
 import { randomId } from "../state/id";
@@ -10,7 +11,9 @@ import type { Upload } from "../uploads/upload";
 
 export const MAX_FILES = 9;
 /** The most that the gateway passes on as one attachment. */
-export const MAX_FILE_BYTES = 60 * 1024 * 1024;
+const MAX_FILE_BYTES = 60 * 1024 * 1024;
+/** Patchbay's own agent skips a larger file, but only after all of it has arrived. */
+const MAX_OWN_AGENT_FILE_BYTES = 32 * 1024 * 1024;
 /** A longer text lasts only as long as the page, which leaves the browser's storage to the outbox. */
 export const MAX_STORED_LENGTH = 64 * 1024;
 /** A browser has six connections to a host, and the page needs some for itself. */
@@ -27,6 +30,10 @@ export interface DraftContent {
   files: DraftFile[];
 }
 
+export function maxFileBytes(agent: Agent): number {
+  return isOwnAgent(agent) ? MAX_OWN_AGENT_FILE_BYTES : MAX_FILE_BYTES;
+}
+
 export function stagedFiles({ files }: DraftContent): Attachment[] {
   return files.flatMap((file) => (file.state === "staged" ? [file.attachment] : []));
 }
@@ -38,8 +45,12 @@ export function isSendable({ text, files }: DraftContent): boolean {
 
 /** A half-written message. Its text and staged files survive a reload. */
 export class Draft {
-  readonly content: Store<DraftContent>;
+  readonly content = new Store<DraftContent>({ text: "", files: [] });
+  /** True while the text is too long for storage, or storage has refused the draft. */
+  readonly unsaved = new Store(false);
 
+  /** What storage held when this tab last read or wrote it. */
+  private stored = "";
   private readonly transfers = new Map<string, AbortController>();
   private readonly limiter = new Limiter(MAX_PARALLEL_UPLOADS);
 
@@ -49,15 +60,37 @@ export class Draft {
     private readonly agentId: string,
     private key: string,
   ) {
-    const stored = asObject(parseJson(storage.get(key) ?? ""));
-    const files = readAttachments(stored.files).map(
-      (attachment): DraftFile => ({ id: randomId(), name: attachment.fileName, state: "staged", attachment }),
-    );
-    this.content = new Store({ text: asString(stored.text), files });
+    this.reload();
   }
 
   get empty(): boolean {
     return this.content.value.text === "" && this.content.value.files.length === 0;
+  }
+
+  /** Whether a reload would lose some of it. */
+  get atRisk(): boolean {
+    return this.unsaved.value || this.content.value.files.some((file) => file.state !== "staged");
+  }
+
+  /** Takes over what another tab has stored, but keeps whatever only this tab has. */
+  reload(): void {
+    const json = this.storage.get(this.key) ?? "";
+    if (json === this.stored) return;
+    this.stored = json;
+    if (this.unsaved.value) return;
+    const stored = asObject(parseJson(json));
+    const { files } = this.content.value;
+    const staged = readAttachments(stored.files).map(
+      (attachment): DraftFile =>
+        files.find((file) => file.state === "staged" && file.attachment.absolutePath === attachment.absolutePath) ?? {
+          id: randomId(),
+          name: attachment.fileName,
+          state: "staged",
+          attachment,
+        },
+    );
+    const unstaged = files.filter((file) => file.state !== "staged");
+    this.content.set({ text: asString(stored.text), files: [...staged, ...unstaged] });
   }
 
   write(text: string): void {
@@ -69,20 +102,20 @@ export class Draft {
   }
 
   /** Starts uploading. Throws, with a message for the user, if the files are too many. */
-  attach(sources: File[], workdir: string): void {
+  attach(sources: File[], workdir: string, maxBytes = MAX_FILE_BYTES): void {
     if (this.content.value.files.length + sources.length > MAX_FILES) {
       throw new Error(t("A message can carry {count} files at most.", { count: MAX_FILES }));
     }
     for (const source of sources) {
       const file: DraftFile = { id: randomId(), name: source.name, state: "uploading", progress: 0, source };
       this.change({ files: [...this.content.value.files, file] });
-      void this.transfer(file.id, source, workdir);
+      void this.transfer(file.id, source, workdir, maxBytes);
     }
   }
 
-  retry(id: string, workdir: string): void {
+  retry(id: string, workdir: string, maxBytes = MAX_FILE_BYTES): void {
     const file = this.content.value.files.find((candidate) => candidate.id === id);
-    if (file?.state === "failed") void this.transfer(id, file.source, workdir);
+    if (file?.state === "failed") void this.transfer(id, file.source, workdir, maxBytes);
   }
 
   detach(id: string): void {
@@ -93,10 +126,11 @@ export class Draft {
   moveTo(key: string): void {
     this.storage.remove(this.key);
     this.key = key;
+    this.stored = this.storage.get(key) ?? "";
     this.change({});
   }
 
-  private async transfer(id: string, source: File, workdir: string): Promise<void> {
+  private async transfer(id: string, source: File, workdir: string, maxBytes: number): Promise<void> {
     const known = { id, name: source.name, source };
     const update = (next: DraftFile): void =>
       this.change({ files: this.content.value.files.map((file) => (file.id === id ? next : file)) });
@@ -105,8 +139,7 @@ export class Draft {
     this.transfers.set(id, owner);
     onProgress(0);
     try {
-      if (source.size > MAX_FILE_BYTES)
-        throw new Error(t("It is over {size} MiB.", { size: MAX_FILE_BYTES / 1024 / 1024 }));
+      if (source.size > maxBytes) throw new Error(t("It is over {size} MiB.", { size: maxBytes / 1024 / 1024 }));
       const attachment = await this.limiter.run(() => {
         owner.signal.throwIfAborted();
         return this.upload({ agentId: this.agentId, workdir, file: source, signal: owner.signal, onProgress });
@@ -122,9 +155,19 @@ export class Draft {
   private change(change: Partial<DraftContent>): void {
     this.content.patch(change);
     const { text } = this.content.value;
-    const kept = { text: text.length > MAX_STORED_LENGTH ? "" : text, files: stagedFiles(this.content.value) };
-    if (kept.text || kept.files.length > 0) this.storage.set(this.key, JSON.stringify(kept));
-    else this.storage.remove(this.key);
+    const tooLong = text.length > MAX_STORED_LENGTH;
+    const kept = { text: tooLong ? "" : text, files: stagedFiles(this.content.value) };
+    const saved = this.save(kept.text || kept.files.length > 0 ? JSON.stringify(kept) : "");
+    this.unsaved.set(tooLong || !saved);
+  }
+
+  private save(json: string): boolean {
+    // An upload's progress must not write old text over what another tab has just typed.
+    if (json === this.stored) return true;
+    if (!json) this.storage.remove(this.key);
+    else if (!this.storage.set(this.key, json)) return false;
+    this.stored = json;
+    return true;
   }
 }
 
@@ -142,6 +185,15 @@ export class Drafts {
     const draft = this.drafts.get(key) ?? new Draft(this.storage, this.upload, agentId, key);
     this.drafts.set(key, draft);
     return draft;
+  }
+
+  get atRisk(): boolean {
+    return [...this.drafts.values()].some((draft) => draft.atRisk);
+  }
+
+  /** Reads storage again; call it when another tab has written. */
+  reload(): void {
+    for (const draft of this.drafts.values()) draft.reload();
   }
 
   /** Moves what was written while a new conversation had no id yet into that conversation. */
