@@ -1,1 +1,0 @@
-import{K as e,Mn as t,kt as n}from"./start-De6_PI_L.js";var r=t(),i=r.createContext(void 0);function a(){return n(i)}function o(t){let{changes:n}=a();return r.useEffect(()=>n.subscribe(e=>t.touchedBy(e)&&t.fetched.invalidate()),[n,t]),e(t.fetched)}export{o as n,a as r,i as t};
