@@ -95,7 +95,8 @@ test("a merge conflict is shown, resolved and committed @phone", async ({ patchb
   await expect(workspace.button("Commit all")).toBeDisabled();
 
   await workspace.button("Open file", conflict).click();
-  await workspace.panel.getByRole("textbox", { name: "Text of price.txt" }).fill("11");
+  await workspace.panel.getByRole("textbox", { name: "Text of price.txt" }).press("ControlOrMeta+a");
+  await page.keyboard.type("11");
   await workspace.button("Save").click();
   await expect.poll(() => repository.read("price.txt")).toBe("11");
   await workspace.open("Git");
