@@ -75,9 +75,9 @@ func (s *script) expect(id, part string) {
 	}
 }
 
-func (a agent) answerHistory() {
+func (a agent) answerHistory(messages string) {
 	request := a.serveUntil(func(e *pb.GatewayEnvelope) bool { return e.GetHistoryGet() != nil })
-	a.send(&pb.AgentEnvelope{RequestId: request.GetRequestId(), Payload: &pb.AgentEnvelope_HistoryGetResp{HistoryGetResp: &pb.HistoryGetResponse{}}})
+	a.send(&pb.AgentEnvelope{RequestId: request.GetRequestId(), Payload: &pb.AgentEnvelope_HistoryGetResp{HistoryGetResp: &pb.HistoryGetResponse{MessagesJson: messages}}})
 }
 
 // count reports a run as started, and says the numbers from 1 to last.
@@ -107,7 +107,7 @@ func TestJSONClientMeetsARunWhereKill9LeftIt(t *testing.T) {
 	p := serve(t, home)
 	a, s := connectAgent(t, p.address()), connectScript(t, p.address())
 	s.send("chat.send")
-	a.answerHistory()
+	a.answerHistory("")
 	runID := a.serveUntil(isCommand).GetRequestId()
 	a.count(runID, 3)
 	s.readUntil(func(jsonclient.Frame) bool { return s.text == "123" })
@@ -116,7 +116,7 @@ func TestJSONClientMeetsARunWhereKill9LeftIt(t *testing.T) {
 	p = serve(t, home)
 	s, a = connectScript(t, p.address()), connectAgent(t, p.address())
 	id := s.send("chat.history")
-	a.answerHistory()
+	a.answerHistory("")
 	s.expect(id, `"inFlightRun":{"runId":"key","text":"123"}`)
 	s.expect(s.send("chat.send"), `"status":"in_flight"`)
 	id = s.send("agent")

@@ -67,7 +67,7 @@ var browserLimits = []limit[attempt]{
 		b := connectBrowser(a.t, address)
 		answer := func(size int) string {
 			b.send(`agent_request{history_get{}}`)
-			a.answerHistoryWith(xs(size))
+			a.answerHistory(xs(size))
 			return b.reply()
 		}
 		b.must(answer(24*mib - kib))
@@ -141,7 +141,7 @@ func cached(pushes int, envelope string, size int) attempt {
 		b, told := connectBrowser(a.t, address), 0
 		// The agent's reply queues behind the snapshot.
 		id := b.send(`agent_request{history_get{}}`)
-		a.answerHistory()
+		a.answerHistory("")
 		b.await(func(f *pb.WebServerFrame) bool {
 			if f.GetTerminalEvent() != nil || f.GetChatQueueEvent() != nil {
 				told++
@@ -150,9 +150,4 @@ func cached(pushes int, envelope string, size int) attempt {
 		})
 		return fmt.Sprint(told)
 	}
-}
-
-func (a agent) answerHistoryWith(messages string) {
-	request := a.serveUntil(func(e *pb.GatewayEnvelope) bool { return e.GetHistoryGet() != nil })
-	a.send(&pb.AgentEnvelope{RequestId: request.GetRequestId(), Payload: &pb.AgentEnvelope_HistoryGetResp{HistoryGetResp: &pb.HistoryGetResponse{MessagesJson: messages}}})
 }

@@ -94,7 +94,7 @@ var scriptLimits = []limit[attempt]{
 	{"JSON history's bytes", "^5 messages$", func(a agent, address string) string {
 		r := connectRaw(a, address)
 		r.send("r", "chat.history", `{"sessionKey":"c"}`)
-		a.answerHistoryWith("[" + numbered(60, `{"role":"user","content":"%d`+xs(mib)+`"}`, ",") + "]")
+		a.answerHistory("[" + numbered(60, `{"role":"user","content":"%d`+xs(mib)+`"}`, ",") + "]")
 		return fmt.Sprint(bytes.Count(r.reply().Payload, []byte(`"role"`)), " messages")
 	}},
 	{"JSON sessions in a page", `^1000 of 10000$`, func(a agent, address string) string {

@@ -57,8 +57,7 @@ func forgetfulCluster(t *testing.T) (nodes []*gateway, answersToLose *atomic.Int
 
 // Unanswered sends the next record, and expects no acknowledgement.
 func (p *producer) Unanswered(record *pb.ChatIngressRecord) {
-	batch := &pb.ChatIngressBatch{RunId: p.RunID, ConversationId: p.Conversation, FirstSeq: p.Next, Records: []*pb.ChatIngressRecord{record}}
-	p.SendEnvelope(&pb.AgentEnvelope{Payload: &pb.AgentEnvelope_ChatIngressBatch{ChatIngressBatch: batch}})
+	p.SendRecord(p.RunID, p.Conversation, p.Next, record)
 	p.Next++
 }
 

@@ -12,7 +12,6 @@ import (
 	"github.com/patchbay/patchbay/app"
 	"github.com/patchbay/patchbay/domain/journal"
 	"github.com/patchbay/patchbay/ports"
-	"github.com/patchbay/patchbay/proto/pb"
 )
 
 const floodBatches = 4000
@@ -20,9 +19,7 @@ const floodBatches = 4000
 // flood sends each token in a batch of its own, and waits for no acknowledgement.
 func (a *agent) flood(text string) {
 	for seq := range uint64(floodBatches) {
-		a.SendEnvelope(&pb.AgentEnvelope{Payload: &pb.AgentEnvelope_ChatIngressBatch{ChatIngressBatch: &pb.ChatIngressBatch{
-			RunId: "run", ConversationId: "c", FirstSeq: seq + 1, Records: []*pb.ChatIngressRecord{token(text)},
-		}}})
+		a.SendRecord("run", "c", seq+1, token(text))
 	}
 }
 
@@ -67,9 +64,7 @@ func TestAgentThatWaitsForTheJournalIsSlowedAndNeverCalledSilent(t *testing.T) {
 	})
 	desk, mute := g.Agent("desk"), g.Agent("mute")
 	// What the held commit has taken does not wait, so it must take none of the flood.
-	desk.SendEnvelope(&pb.AgentEnvelope{Payload: &pb.AgentEnvelope_ChatIngressBatch{ChatIngressBatch: &pb.ChatIngressBatch{
-		RunId: "first", ConversationId: "other", FirstSeq: 1, Records: []*pb.ChatIngressRecord{token("x")},
-	}}})
+	desk.SendRecord("first", "other", 1, token("x"))
 	<-held
 	sent := make(chan struct{})
 	go func() {

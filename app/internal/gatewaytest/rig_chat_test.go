@@ -101,3 +101,9 @@ func checkpoint(seq uint64, entries string) *pb.ChatIngressRecord {
 }
 
 func digest(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
+
+// SendRecord sends a batch of one, and waits for no acknowledgement.
+func (a *agent) SendRecord(runID, conversation string, seq uint64, record *pb.ChatIngressRecord) {
+	batch := &pb.ChatIngressBatch{RunId: runID, ConversationId: conversation, FirstSeq: seq, Records: []*pb.ChatIngressRecord{record}}
+	a.SendEnvelope(&pb.AgentEnvelope{Payload: &pb.AgentEnvelope_ChatIngressBatch{ChatIngressBatch: batch}})
+}

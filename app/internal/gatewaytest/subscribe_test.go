@@ -43,9 +43,7 @@ func TestReplayMeetsLiveEventsWithNoGap(t *testing.T) {
 		if i%each == each/2 {
 			ids[i/each] = all[i/each].Send("desk", `chat_subscribe{conversation_id:"c"}`)
 		}
-		desk.SendEnvelope(&pb.AgentEnvelope{Payload: &pb.AgentEnvelope_ChatIngressBatch{ChatIngressBatch: &pb.ChatIngressBatch{
-			RunId: "run", ConversationId: "c", FirstSeq: uint64(i + 1), Records: []*pb.ChatIngressRecord{token(strconv.Itoa(i + 2))},
-		}}})
+		desk.SendRecord("run", "c", uint64(i+1), token(strconv.Itoa(i+2)))
 	}
 	for i, v := range all {
 		replay := v.Reply(ids[i]).GetChatSubscribed()
