@@ -2,7 +2,7 @@ import { ArrowLeft, FileWarning, TriangleAlert } from "lucide-react";
 import { lazy, type ReactNode, useMemo, useState } from "react";
 import { t } from "../i18n/t";
 import { useStoreNow } from "../state/useStore";
-import { Confirm } from "../ui/Confirm";
+import { ConfirmDrop } from "../ui/Confirm";
 import { formatSize } from "../ui/format";
 import { Hero } from "../ui/Hero";
 import { IconButton } from "../ui/IconButton";
@@ -116,16 +116,7 @@ function TextView({ path, onBack }: FileProps): ReactNode {
       {edit?.stored === false && (
         <p className="note">{t("This edit is too large to outlast the page. Save it before you leave.")}</p>
       )}
-      {reverting && (
-        <Confirm
-          title={t("Drop your edits?")}
-          verb={t("Drop my edits")}
-          onConfirm={revert}
-          onClose={() => setReverting(false)}
-        >
-          {t("What you have typed since the last save is lost.")}
-        </Confirm>
-      )}
+      {reverting && <ConfirmDrop onConfirm={revert} onClose={() => setReverting(false)} />}
       {shown ? (
         <Lazy>
           <Editor path={path} text={edit?.text ?? shown.text} onText={(text) => file.edit(text, shown)} onSave={save} />

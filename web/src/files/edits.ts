@@ -1,3 +1,4 @@
+import { isWithin } from "../folders/paths";
 import { asNumber, asObject, asString, parseJson } from "../state/json";
 import { Store } from "../state/store";
 import type { Workspace } from "../workspace/workspace";
@@ -35,14 +36,15 @@ export function editedPaths(workspace: Workspace): string[] {
 export function keepEdit(workspace: Workspace, path: string, edit?: Edit): void {
   const key = editKey(workspace, path);
   const edits = new Map(unsavedEdits.value);
-  workspace.storage.remove(key);
-  if (edit) edits.set(key, { ...edit, stored: store(workspace, key, edit) });
+  const stored = edit !== undefined && store(workspace, key, edit);
+  if (!stored) workspace.storage.remove(key);
+  if (edit) edits.set(key, { ...edit, stored });
   else edits.delete(key);
   unsavedEdits.set(edits);
 }
 
 function store({ storage }: Workspace, key: string, { base, text }: Edit): boolean {
-  const others = storage.keys().filter((other) => other.startsWith(KEY_PREFIX));
+  const others = storage.keys().filter((other) => other !== key && other.startsWith(KEY_PREFIX));
   const taken = others.reduce((sum, other) => sum + (storage.get(other)?.length ?? 0), 0);
   if (taken + base.text.length + text.length > MAX_STORED_LENGTH) return false;
   return storage.set(key, JSON.stringify({ base: { ...base, mtimeMs: Number(base.mtimeMs) }, text }));
@@ -73,7 +75,7 @@ function readVersion(stored: unknown): Version {
 /** Has the edits of a file, or of all in a folder, follow it to a new path, or without one go with it. */
 export function moveEdits(workspace: Workspace, from: string, to?: string): void {
   for (const path of editedPaths(workspace)) {
-    if (path !== from && !path.startsWith(`${from}/`)) continue;
+    if (!isWithin(path, from)) continue;
     const edit = unsavedEdits.value.get(editKey(workspace, path));
     keepEdit(workspace, path);
     if (to !== undefined) keepEdit(workspace, to + path.slice(from.length), edit);

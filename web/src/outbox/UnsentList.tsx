@@ -8,8 +8,13 @@ import { t } from "../i18n/t";
 import { useStore } from "../state/useStore";
 import { CopyButton } from "../ui/CopyButton";
 import { IconButton } from "../ui/IconButton";
+import type { Prompt } from "./prompt";
 
 const PREVIEW_LENGTH = 80;
+
+function Preview({ text, files }: Pick<Prompt, "text" | "files">): ReactNode {
+  return <span className="truncate">{text.slice(0, PREVIEW_LENGTH) || files?.[0]?.fileName}</span>;
+}
 
 /** Leads to each prompt that is stuck, even if its conversation is not listed or no longer exists. */
 export function UnsentList(): ReactNode {
@@ -24,7 +29,7 @@ export function UnsentList(): ReactNode {
         {stuck.map(({ id, agentId, conversationId, text, files, stage }) => (
           <li key={id}>
             <a className="nav-item" href={routeHash({ agentId, conversationId, promptId: id })}>
-              <span className="truncate">{text.slice(0, PREVIEW_LENGTH) || files?.[0]?.fileName}</span>
+              <Preview text={text} files={files} />
               {stage === "refused" ? <CircleAlert className="danger-text" /> : <Clock className="muted" />}
             </a>
           </li>
@@ -47,7 +52,7 @@ export function StrandedList({ agents }: { agents: Agent[] }): ReactNode {
       <ul>
         {stranded.map(({ id, text, files }) => (
           <li key={id}>
-            <span className="truncate">{text.slice(0, PREVIEW_LENGTH) || files?.[0]?.fileName}</span>
+            <Preview text={text} files={files} />
             {text && <CopyButton label={t("Copy message")} text={text} />}
             <IconButton className="small" label={t("Discard")} icon={X} onClick={() => outbox.remove(id)} />
           </li>

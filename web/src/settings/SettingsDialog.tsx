@@ -9,7 +9,7 @@ import { ScheduleTab } from "../schedule/ScheduleTab";
 import { readSchedule } from "../schedule/tasks";
 import { SkillsTab } from "../skills/SkillsTab";
 import { listSkills } from "../skills/skills";
-import { Confirm } from "../ui/Confirm";
+import { ConfirmDrop } from "../ui/Confirm";
 import { CopyButton } from "../ui/CopyButton";
 import { Dialog } from "../ui/Dialog";
 import { Tabs } from "../ui/Tabs";
@@ -62,16 +62,7 @@ export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
         <small>{t("Agent id")}</small> <code>{agent.id}</code>{" "}
         <CopyButton label={t("Copy the agent id")} text={agent.id} />
       </div>
-      {leaving && (
-        <Confirm
-          title={t("Drop your edits?")}
-          verb={t("Drop my edits")}
-          onConfirm={async () => leaving.go()}
-          onClose={() => setLeaving(undefined)}
-        >
-          {t("What you have typed since the last save is lost.")}
-        </Confirm>
-      )}
+      {leaving && <ConfirmDrop onConfirm={async () => leaving.go()} onClose={() => setLeaving(undefined)} />}
     </Dialog>
   );
 }

@@ -33,3 +33,12 @@ export function Confirm({ title, verb, onConfirm, onClose, children }: ConfirmPr
     </Dialog>
   );
 }
+
+/** Asks before what has been typed is thrown away. */
+export function ConfirmDrop(props: Pick<ConfirmProps, "onConfirm" | "onClose">): ReactNode {
+  return (
+    <Confirm title={t("Drop your edits?")} verb={t("Drop my edits")} {...props}>
+      {t("What you have typed since the last save is lost.")}
+    </Confirm>
+  );
+}

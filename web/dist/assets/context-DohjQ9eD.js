@@ -1,1 +1,0 @@
-import{An as e,Dt as t,W as n}from"./start-BIqeP23T.js";var r=e(),i=r.createContext(void 0);function a(){return t(i)}function o(e){let{changes:t}=a();return r.useEffect(()=>t.subscribe(t=>e.touchedBy(t)&&e.fetched.invalidate()),[t,e]),n(e.fetched)}export{o as n,a as r,i as t};
